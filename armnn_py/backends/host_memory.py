@@ -1,0 +1,104 @@
+"""Tensors in the host's memory, as NumPy views of one arena."""
+
+from __future__ import annotations
+
+import functools
+
+import numpy as np
+
+from armnn_py.backends.memory import MemoryManager, TensorHandle, plan_offsets
+from armnn_py.errors import BackendError
+from armnn_py.tensor import ConstTensor, TensorInfo
+
+CACHE_LINE = 64
+
+
+def aligned_bytes(count: int) -> np.ndarray:
+    """Give ``count`` zero bytes that start on a cache line."""
+    try:
+        block = np.zeros(count + CACHE_LINE, np.uint8)
+    except (MemoryError, ValueError):
+        raise BackendError(f"cannot allocate {count:,} bytes for the network's tensors") from None
+    start = -block.ctypes.data % CACHE_LINE
+    return block[start : start + count]
+
+
+class HostTensorHandle(TensorHandle):
+    """A tensor in the host's memory.
+
+    Examples
+    --------
+    >>> memory = ann.backends.HostMemoryManager()
+    >>> flat = memory.allocate(ann.TensorInfo((2,)))
+    >>> column = memory.create_handle(ann.TensorInfo((2, 1)), parent=flat)
+    >>> memory.acquire()
+    >>> flat.array[:] = 1, 2
+    >>> column.read().tolist()
+    [[1.0], [2.0]]
+    """
+
+    #: The constant that the handle holds, if it is one.
+    tensor: ConstTensor | None = None
+
+    @functools.cached_property
+    def array(self) -> np.ndarray:
+        """The tensor's own memory."""
+        if isinstance(self.parent, HostTensorHandle):
+            return self.parent.array.reshape(self.info.shape)
+        if self.tensor is None:
+            raise BackendError("a tensor has no memory until its memory manager has acquired it")
+        return np.require(self.tensor.array, requirements="CA")
+
+    def write(self, array: np.ndarray) -> None:
+        self.array[...] = array
+
+    def read(self) -> np.ndarray:
+        return self.array.copy()
+
+
+class HostMemoryManager(MemoryManager):
+    """One arena in the host's memory, planned from lifetimes. It serves any backend that runs on the CPU.
+
+    Examples
+    --------
+    Three tensors of 64 bytes need 128, because the first is dead before the third is born.
+
+    >>> memory = ann.backends.HostMemoryManager()
+    >>> previous = memory.allocate(ann.TensorInfo((16,)))
+    >>> for memory.step in (1, 2):
+    ...     memory.touch(previous)
+    ...     previous = memory.allocate(ann.TensorInfo((16,)))
+    >>> memory.acquire()
+    >>> memory.nbytes
+    128
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._views: list[HostTensorHandle] = []
+
+    def create_handle(self, info: TensorInfo, parent: TensorHandle | None = None) -> HostTensorHandle:
+        handle = HostTensorHandle(info, parent)
+        if parent is not None:
+            self._views.append(handle)
+        return handle
+
+    def constant(self, tensor: ConstTensor) -> HostTensorHandle:
+        handle = HostTensorHandle(tensor.info)
+        handle.tensor = tensor
+        return handle
+
+    def acquire(self) -> None:
+        self.release()
+        offsets, size = plan_offsets(self.handles, CACHE_LINE)
+        arena = aligned_bytes(size)
+        for handle, offset in zip(self.handles, offsets, strict=True):
+            assert isinstance(handle, HostTensorHandle)
+            info = handle.info
+            handle.array = arena[offset : offset + info.nbytes].view(info.dtype).reshape(info.shape)
+        self.nbytes = size
+
+    def release(self) -> None:
+        for handle in (*self.handles, *self._views):
+            vars(handle).pop("array", None)
+        self.nbytes = 0

@@ -1,0 +1,41 @@
+"""The ``is_…_supported`` methods, which ask about a layer that is in no network yet."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from armnn_py.backends.backend import LayerSupport
+from armnn_py.backends.workload import SUPPORTED, Status
+from armnn_py.errors import LayerValidationError
+from armnn_py.graph import Network
+from armnn_py.graph.layer import LAYER_TYPES
+from armnn_py.tensor import TensorInfo
+
+
+def query(support: LayerSupport, method: str) -> Callable[..., Status]:
+    """Make the method of ``support`` that has this name."""
+    match = re.fullmatch(r"is_(\w+)_supported", method)
+    if match and match[1] in ("input", "output", "constant"):
+        return lambda info: SUPPORTED  # the contract has every backend hold every kind of tensor
+    if not match or match[1] not in LAYER_TYPES:
+        raise AttributeError(f"{type(support).__name__!r} object has no attribute {method!r}")
+
+    def ask(*inputs: Any, **fields: Any) -> Status:
+        network = Network()
+
+        def bind(value: Any) -> Any:
+            if not isinstance(value, TensorInfo):
+                return value
+            name = f"input {len(network.input_layers)}"
+            return network.add_input(name, value.shape, value.data_type, value.quantization)
+
+        try:
+            sources = [bind(value) for value in inputs]
+            result = network.add(LAYER_TYPES[match[1]], *sources, **{k: bind(v) for k, v in fields.items()})
+        except LayerValidationError as error:
+            return Status(False, str(error))
+        return support.is_layer_supported((result[0] if isinstance(result, tuple) else result).layer)
+
+    return ask

@@ -1,0 +1,169 @@
+"""The base of all layers: slots, constraints and shape inference."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import re
+import typing
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, Generic, TypeVar
+
+from armnn_py.errors import InvalidArgumentError, LayerValidationError
+from armnn_py.graph.descriptor import Descriptor
+from armnn_py.graph.slots import InputSlot, OutputSlot
+from armnn_py.tensor import DataType, Quantization, TensorInfo
+
+DescriptorT = TypeVar("DescriptorT", bound=Descriptor)
+
+#: Each concrete layer class, by the name that follows ``Network.add_``.
+LAYER_TYPES: dict[str, type[Layer[Any]]] = {}
+
+
+class Layer(Generic[DescriptorT]):
+    """One operation of a network: its descriptor, its slots, and the rules that its tensors obey.
+
+    A subclass states its meaning and numbered constraints in its docstring and implements
+    :meth:`infer_outputs`, whose parameters name its inputs. ``class FooBarLayer(Layer[FooBarDescriptor])``
+    thereby becomes ``Network.add_foo_bar``. A layer computes nothing; each backend has a workload for it.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> layer = net.add_reshape(net.add_input("x", (2, 3)), shape=(-1,)).layer
+    >>> layer.kind, layer.descriptor.shape
+    ('Reshape', (-1,))
+    >>> layer.infer_outputs(ann.TensorInfo((4, 5), "int8"))
+    [TensorInfo((20,), 'int8')]
+    """
+
+    #: The class name without ``Layer``.
+    kind: ClassVar[str] = "Layer"
+    #: The class of :attr:`descriptor`.
+    descriptor_type: ClassVar[type[Descriptor]] = Descriptor
+    #: The names of the inputs, in order; empty if the layer takes any number.
+    input_names: ClassVar[tuple[str, ...]] = ()
+    #: Whether an output element depends only on the input elements that broadcast to its position.
+    is_elementwise: ClassVar[bool] = False
+    #: Whether the output is the input's bytes, so that no work is needed.
+    is_view: ClassVar[bool] = False
+    #: Whether ``Network.add_…`` returns a tuple of slots; such a layer overrides :meth:`output_count`.
+    has_many_outputs: ClassVar[bool] = False
+    _required_inputs: ClassVar[int] = 0
+    _takes_any_number: ClassVar[bool] = True
+
+    def __init_subclass__(cls, abstract: bool = False) -> None:
+        super().__init_subclass__()
+        cls.kind = cls.__name__.removesuffix("Layer")
+        for base in cls.__dict__.get("__orig_bases__", ()):
+            cls.descriptor_type = next((a for a in typing.get_args(base) if isinstance(a, type)), Descriptor)
+        parameters = list(inspect.signature(cls.infer_outputs).parameters.values())[1:]
+        named = [p for p in parameters if p.kind is not p.VAR_POSITIONAL]
+        cls.input_names = tuple(p.name for p in named)
+        cls._required_inputs = sum(p.default is p.empty for p in named)
+        cls._takes_any_number = len(named) < len(parameters)
+        if not abstract:
+            LAYER_TYPES[re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.kind).lower()] = cls
+
+    def __init__(
+        self,
+        inputs: Sequence[OutputSlot | None],
+        descriptor: DescriptorT,
+        *,
+        name: str,
+        dtype: DataType | None = None,
+        quantization: Quantization | None = None,
+    ) -> None:
+        #: The layer's name, for messages and profiles.
+        self.name = name
+        #: The layer's parameters.
+        self.descriptor = descriptor
+        #: The data type asked of the output, if any.
+        self.dtype = dtype
+        #: The quantisation asked of the output, if any.
+        self.quantization = quantization
+        sources = self._complete(inputs)
+        #: The results.
+        self.outputs = [OutputSlot(self, i, info) for i, info in enumerate(self._describe_outputs(sources))]
+        #: The places where inputs are read.
+        self.input_slots = [InputSlot(self, index) for index in range(len(sources))]
+        for slot, source in zip(self.input_slots, sources, strict=True):
+            slot._connect(source)
+
+    def _complete(self, inputs: Sequence[OutputSlot | None]) -> list[OutputSlot | None]:
+        sources = [*inputs, *[None] * (len(self.input_names) - len(inputs))]
+        too_many = len(sources) > len(self.input_names) and not self._takes_any_number
+        if too_many or None in sources[: self._required_inputs]:
+            given = sum(source is not None for source in sources)
+            raise LayerValidationError(f"{self} takes ({', '.join(self.input_names)}), got {given} inputs")
+        return sources
+
+    def _describe_outputs(self, sources: Sequence[OutputSlot | None]) -> Sequence[TensorInfo | None]:
+        if not all(s is None or (s.known_info and s.known_info.is_concrete) for s in sources):
+            return [None] * self.output_count()
+        try:
+            infos = self.infer_outputs(*[source and source.info for source in sources])
+        except InvalidArgumentError as error:
+            raise LayerValidationError(f"{self}: {error}") from None
+        if self.dtype not in (None, infos[0].data_type) or self.quantization not in (
+            None,
+            infos[0].quantization,
+        ):
+            raise LayerValidationError(
+                f"{self} gives {infos[0]!r}; it cannot convert to another element type"
+            )
+        return infos
+
+    def infer_outputs(self, *inputs: Any, **_: Any) -> list[TensorInfo]:
+        """Check the constraints and describe each output. Shapes are concrete; an absent input is ``None``."""
+        raise NotImplementedError
+
+    def output_count(self) -> int:
+        """Tell the number of outputs from the descriptor alone."""
+        return 1
+
+    @property
+    def sources(self) -> list[OutputSlot | None]:
+        """The tensor at each input slot, with ``None`` for an absent one."""
+        return [slot.source for slot in self.input_slots]
+
+    @property
+    def inputs(self) -> list[OutputSlot]:
+        """The tensors that are read, leaving out absent ones."""
+        return [slot.source for slot in self.input_slots if slot.source is not None]
+
+    @property
+    def output(self) -> OutputSlot:
+        """The first result."""
+        return self.outputs[0]
+
+    def require(self, rule: str, holds: object, **facts: object) -> None:
+        """Unless ``holds``, raise an error that quotes constraint ``rule`` and shows ``facts``."""
+        if not holds:
+            shown = ", ".join(f"{name} = {value}" for name, value in facts.items())
+            text = self.constraints().get(rule, "").replace("``", "").rstrip(".")
+            raise LayerValidationError(f"{self} breaks {rule}: {text}" + (f" ({shown})" if shown else ""))
+
+    def result(self, shape: Iterable[int], like: TensorInfo) -> TensorInfo:
+        """Describe an output whose elements are like those of ``like``, unless others were asked for."""
+        if self.dtype is None and self.quantization is None:
+            return like.with_shape(shape)
+        return TensorInfo(shape, self.dtype or like.data_type, self.quantization)
+
+    @classmethod
+    @functools.cache
+    def constraints(cls) -> dict[str, str]:
+        """Give the numbered constraints of the class's docstring, and of its bases'."""
+        found: dict[str, str] = {}
+        for base in reversed(cls.__mro__):
+            for rule, text in re.findall(
+                r"^:(C\d+): (.*(?:\n +.*)*)", inspect.cleandoc(base.__doc__ or ""), re.M
+            ):
+                found[rule] = " ".join(text.split())
+        return found
+
+    def __str__(self) -> str:
+        return f"{self.kind} layer {self.name!r}"
+
+    def __repr__(self) -> str:
+        return f"<{self}>"

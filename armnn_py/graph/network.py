@@ -1,0 +1,215 @@
+"""The graph of layers that users build, importers produce and the optimiser rewrites."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.graph.boundary import (
+    BindableLayer,
+    BindingDescriptor,
+    ConstantDescriptor,
+    ConstantLayer,
+    InputLayer,
+    OutputLayer,
+)
+from armnn_py.graph.descriptor import Descriptor
+from armnn_py.graph.layer import LAYER_TYPES, Layer
+from armnn_py.graph.slots import OutputSlot
+from armnn_py.tensor import BaseTensor, ConstTensor, DataType, Quantization, TensorInfo
+
+LayerT = TypeVar("LayerT", bound=Layer[Any])
+
+
+class Network:
+    """A graph of layers between named inputs and outputs.
+
+    Each layer class has a method here: ``FullyConnectedLayer`` has ``add_fully_connected``, which is
+    :meth:`add` for that class. A layer is added after its inputs, so a network has no cycle. It is checked
+    at once if their shapes are known, and otherwise when the network is specialised.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 2))
+    >>> hidden = net.add_fully_connected(x, np.float32([[1, -1], [2, -2]]), bias=np.float32([0.5, 0.5]))
+    >>> net.add_output("y", net.add_activation(hidden, function="relu"))
+    >>> ann.Model(net).run(np.float32([[1, 2]]))
+    [array([[5.5, 0. ]], dtype=float32)]
+    """
+
+    armnn_name = "INetwork"
+
+    def __init__(self) -> None:
+        #: The inputs, in the order in which a model takes them.
+        self.input_layers: list[InputLayer] = []
+        #: The outputs, in the order in which a model returns them.
+        self.output_layers: list[OutputLayer] = []
+        #: Text that came with the model, such as its labels.
+        self.metadata: dict[str, str] = {}
+        self._layers: dict[Layer[Any], None] = {}  # an ordered set
+        self._added = 0
+        # While an operator or a pass adds layers, they take the name of the layer that they replace.
+        self._default_name: str | None = None
+
+    def add_input(
+        self,
+        name: str,
+        shape: Iterable[Any],
+        dtype: Any = "float32",
+        quantization: Quantization | None = None,
+    ) -> OutputSlot:
+        """Add an input, whose shape may have named dimensions."""
+        binding = _binding(self.input_layers, name, TensorInfo(shape, dtype, quantization))
+        self.input_layers.append(self.add_layer(InputLayer, [], binding, name=name))
+        return self.input_layers[-1].output
+
+    def add_output(self, name: str, source: OutputSlot, declared: TensorInfo | None = None) -> None:
+        """Return ``source`` to the caller. ``declared`` describes it for as long as its shape is unknown."""
+        binding = _binding(self.output_layers, name, declared)
+        self.output_layers.append(self.add_layer(OutputLayer, [source], binding, name=name))
+
+    def add_constant(
+        self, value: Any, quantization: Quantization | None = None, *, name: str | None = None
+    ) -> OutputSlot:
+        """Add a constant. Python floats become float32, and Python integers int32."""
+        if isinstance(value, BaseTensor) and (quantization or not isinstance(value, ConstTensor)):
+            value, quantization = value.array, quantization or value.info.quantization
+        if not isinstance(value, ConstTensor):
+            value = ConstTensor(_as_array(value), quantization)
+        return self.add_layer(ConstantLayer, [], ConstantDescriptor(value), name=name).output
+
+    def add(
+        self,
+        layer_type: type[Layer[Any]],
+        *inputs: Any,
+        descriptor: Descriptor | None = None,
+        name: str | None = None,
+        dtype: Any = None,
+        quantization: Quantization | None = None,
+        **fields: Any,
+    ) -> Any:
+        """Add a layer and return its output slot, or a tuple of them if it may have several.
+
+        Parameters
+        ----------
+        layer_type
+            The layer's class.
+        inputs
+            Output slots, or arrays and tensors, which become constants. Inputs may be passed by name too.
+        descriptor
+            The layer's parameters, if they are not given as ``fields``.
+        name
+            The layer's name in messages and profiles.
+        dtype, quantization
+            The elements of the output. By default they are like those of the first input.
+        fields
+            Fields of the layer's descriptor.
+        """
+        sources = [*inputs, *(fields.pop(role, None) for role in layer_type.input_names[len(inputs) :])]
+        expected = layer_type.descriptor_type
+        if descriptor is not None and not isinstance(descriptor, expected):
+            raise InvalidArgumentError(
+                f"{layer_type.__name__} takes a {expected.__name__}, got {descriptor!r}"
+            )
+        try:
+            if descriptor is None:
+                descriptor = expected(**fields)
+            elif fields:
+                descriptor = dataclasses.replace(descriptor, **fields)
+        except TypeError as error:
+            known = ", ".join(field.name for field in dataclasses.fields(expected)) or "none"
+            raise InvalidArgumentError(f"{error}; the fields of {layer_type.__name__} are: {known}") from None
+        layer = self.add_layer(
+            layer_type, sources, descriptor, name=name, dtype=dtype, quantization=quantization
+        )
+        return tuple(layer.outputs) if layer.has_many_outputs else layer.output
+
+    def add_layer(
+        self,
+        layer_type: type[LayerT],
+        inputs: Sequence[Any],
+        descriptor: Descriptor,
+        *,
+        name: str | None = None,
+        dtype: Any = None,
+        quantization: Quantization | None = None,
+    ) -> LayerT:
+        """Add a layer from a finished descriptor, and return the layer itself."""
+        sources = [None if source is None else self._own(source) for source in inputs]
+        if name is None:
+            name = self._default_name or f"{layer_type.kind.lower()}_{self._added}"
+        data_type = None if dtype is None else DataType.of(dtype)
+        layer = layer_type(sources, descriptor, name=name, dtype=data_type, quantization=quantization)
+        self._layers[layer] = None
+        self._added += 1
+        return layer
+
+    def add_like(self, layer: LayerT, inputs: Sequence[Any], **changes: Any) -> LayerT:
+        """Add a copy of ``layer`` on other inputs, with ``changes`` to its fields, dtype or quantization."""
+        keywords = {key: changes.pop(key, getattr(layer, key)) for key in ("name", "dtype", "quantization")}
+        descriptor = dataclasses.replace(layer.descriptor, **changes) if changes else layer.descriptor
+        return self.add_layer(type(layer), inputs, descriptor, **keywords)
+
+    def _own(self, source: Any) -> OutputSlot:
+        if not isinstance(source, OutputSlot):
+            return self.add_constant(source)
+        if source.layer not in self._layers:
+            raise InvalidArgumentError(f"tensor {source.name!r} belongs to another network")
+        return source
+
+    @property
+    def layers(self) -> list[Layer[Any]]:
+        """The inputs, then every layer that an output depends on, each after the layers that it reads."""
+        return list(dict.fromkeys([*self.input_layers, *upstream(self.output_layers)]))
+
+    def __contains__(self, layer: object) -> bool:
+        return layer in self._layers
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        layer_type = LAYER_TYPES.get(name[4:]) if name.startswith("add_") else None
+        if layer_type is None:
+            raise AttributeError(f"'Network' object has no attribute {name!r}", name=name, obj=self)
+        return functools.partial(self.add, layer_type)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *(f"add_{name}" for name in LAYER_TYPES)]
+
+
+def upstream(
+    last: Sequence[Layer[Any]], stop: Callable[[Layer[Any]], bool] | None = None
+) -> list[Layer[Any]]:
+    """List ``last`` and all that they depend on, producers first, leaving out what lies behind a ``stop``."""
+    order: list[Layer[Any]] = []
+    seen: set[Layer[Any]] = set()
+    stack = [(layer, False) for layer in reversed(last)]
+    while stack:
+        layer, ready = stack.pop()
+        if ready:
+            order.append(layer)
+        elif layer not in seen and not (stop and stop(layer)):
+            seen.add(layer)
+            stack.append((layer, True))
+            stack.extend([(source.layer, False) for source in reversed(layer.inputs)])
+    return order
+
+
+def _binding(existing: Sequence[BindableLayer], name: str, info: TensorInfo | None) -> BindingDescriptor:
+    if any(layer.name == name for layer in existing):
+        raise InvalidArgumentError(f"the network already has an {existing[0].kind.lower()} named {name!r}")
+    return BindingDescriptor(len(existing), info)
+
+
+def _as_array(value: Any) -> np.ndarray:
+    if isinstance(value, np.ndarray | np.generic):
+        return np.asarray(value)
+    try:
+        kind = np.asarray(value).dtype.kind
+        return np.asarray(value, {"f": np.float32, "i": np.int32}.get(kind))
+    except (ValueError, OverflowError) as error:
+        raise InvalidArgumentError(f"a constant must be an array of numbers: {error}") from None

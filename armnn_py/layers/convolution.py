@@ -1,0 +1,168 @@
+"""Convolutions over images."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from armnn_py.graph.descriptor import Descriptor
+from armnn_py.graph.layer import DescriptorT
+from armnn_py.layers.product import ProductLayer
+from armnn_py.layers.spatial import DataLayout, Padding2d, window_count
+from armnn_py.tensor import TensorInfo
+
+
+class ConvolutionLayer(ProductLayer[DescriptorT], abstract=True):
+    """The base of the layers that slide a window of weights over an input padded with real zeros.
+
+    The window is not flipped. Element types and rounding are those of :class:`ProductLayer`.
+
+    Constraints
+    -----------
+    :C5: The input and the weights have two more dimensions than the descriptor has strides.
+    :C6: Strides, dilations and the window's sizes are at least 1, and padding is at least 0.
+    :C7: The dilated window fits in the padded input.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> window = np.float32([1, 10]).reshape(1, 1, 2, 1)
+    >>> y = net.add_convolution2d(net.add_input("x", (1, 1, 3, 1)), window, padding=((0, 0), (1, 0)))
+    >>> net.add_output("y", y)
+    >>> ann.Model(net).run(np.float32([1, 2, 3]).reshape(1, 1, 3, 1))[0].ravel()
+    array([10., 21., 32.], dtype=float32)
+    """
+
+    def check_ranks(self, x: TensorInfo, weights: TensorInfo) -> None:
+        """Check C5."""
+        d: Any = self.descriptor
+        self.require("C5", x.rank == weights.rank == len(d.stride) + 2, x=x, weights=weights)
+
+    def output_space(self, space: Sequence[int], window: Sequence[int]) -> list[int]:
+        """Check C6 and C7, and give the output's spatial sizes."""
+        d: Any = self.descriptor
+        valid = min(*d.stride, *d.dilation, *window) >= 1 and min(map(min, d.padding)) >= 0
+        self.require("C6", valid, stride=d.stride, dilation=d.dilation, window=window, padding=d.padding)
+        counts = list(map(window_count, space, window, d.stride, d.dilation, d.padding))
+        self.require(
+            "C7", min(counts) >= 1, input=space, window=window, dilation=d.dilation, padding=d.padding
+        )
+        return counts
+
+
+@dataclass(frozen=True)
+class Convolution2dDescriptor(Descriptor):
+    """The parameters of a :class:`Convolution2dLayer`. Pairs are (height, width).
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> halve = ann.layers.Convolution2dDescriptor(stride=2, padding=1)
+    >>> net.add_convolution2d(net.add_input("x", (1, 8, 8, 3)), np.ones((16, 3, 3, 3), "f4"), descriptor=halve).shape
+    (1, 4, 4, 16)
+    """
+
+    #: The step from one window to the next.
+    stride: tuple[int, int] = (1, 1)
+    #: The zeros added before and after each spatial axis.
+    padding: Padding2d = ((0, 0), (0, 0))
+    #: The step between the elements of a window.
+    dilation: tuple[int, int] = (1, 1)
+    #: The number of independent convolutions that the input and output channels are divided among.
+    groups: int = 1
+    #: The order of the axes of the input, the weights and the output.
+    layout: DataLayout = DataLayout.NHWC
+
+
+class Convolution2dLayer(ConvolutionLayer[Convolution2dDescriptor]):
+    r"""Convolve an image with one window of weights for each output channel.
+
+    .. math:: y_{n,h,w,o} = b_o + \sum_{i,j,c} W_{o,i,j,c} \; x_{n,\; h s_h + i d_h - p_t,\; w s_w + j d_w - p_l,\; gC + c}
+
+    Output channel :math:`o` is in group :math:`g`, and a group has :math:`C` input channels. The weights
+    are ``[O, H, W, C]`` in the layout NHWC and ``[O, C, H, W]`` in NCHW.
+
+    Constraints
+    -----------
+    :C8: ``groups`` divides the output channels, and the input has ``groups`` times the weights' channels.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 1, 3, 3))
+    >>> diagonal = np.float32([[[[1, 0], [0, 1]]]])
+    >>> net.add_output("y", net.add_convolution2d(x, diagonal, bias=np.float32([0.5]), layout="NCHW"))
+    >>> ann.Model(net).run(np.float32([[[[1, 2, 3], [4, 5, 6], [7, 8, 9]]]]))[0][0, 0]
+    array([[ 6.5,  8.5],
+           [12.5, 14.5]], dtype=float32)
+    """
+
+    def infer_outputs(
+        self, x: TensorInfo, weights: TensorInfo, bias: TensorInfo | None = None
+    ) -> list[TensorInfo]:
+        layout, groups = self.descriptor.layout, self.descriptor.groups
+        self.check_ranks(x, weights)
+        batch, space, channels = layout.split(x.shape)
+        filters, window, depth = layout.split(weights.shape)
+        fits = groups >= 1 and filters % groups == 0 and channels == groups * depth
+        self.require("C8", fits, x=x, weights=weights, groups=groups)
+        shape = layout.join(batch, self.output_space(space, window), filters)
+        return [self.product_result(shape, x, weights, bias, axis=0)]
+
+
+@dataclass(frozen=True)
+class DepthwiseConvolution2dDescriptor(Descriptor):
+    """The parameters of a :class:`DepthwiseConvolution2dLayer`. Pairs are (height, width).
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> dilated = ann.layers.DepthwiseConvolution2dDescriptor(dilation=2)
+    >>> x = net.add_input("x", (1, 8, 8, 3))
+    >>> net.add_depthwise_convolution2d(x, np.ones((1, 3, 3, 3), "f4"), descriptor=dilated).shape
+    (1, 4, 4, 3)
+    """
+
+    #: The step from one window to the next.
+    stride: tuple[int, int] = (1, 1)
+    #: The zeros added before and after each spatial axis.
+    padding: Padding2d = ((0, 0), (0, 0))
+    #: The step between the elements of a window.
+    dilation: tuple[int, int] = (1, 1)
+    #: The order of the axes of the input and the output.
+    layout: DataLayout = DataLayout.NHWC
+
+
+class DepthwiseConvolution2dLayer(ConvolutionLayer[DepthwiseConvolution2dDescriptor]):
+    r"""Convolve each channel of an image on its own, with :math:`M` windows of weights.
+
+    .. math:: y_{n,h,w,o} = b_o + \sum_{i,j} W_{0,i,j,o} \; x_{n,\; h s_h + i d_h - p_t,\; w s_w + j d_w - p_l,\; \lfloor o/M \rfloor}
+
+    The weights are ``[1, H, W, C·M]`` in either layout.
+
+    Constraints
+    -----------
+    :C8: The weights' first dimension is 1, and their last is a multiple of the input's channels.
+
+    Examples
+    --------
+    The first channel's two pixels are added, and the second's are subtracted.
+
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 1, 2, 2))
+    >>> net.add_output("y", net.add_depthwise_convolution2d(x, np.float32([[[[1, 1], [1, -1]]]])))
+    >>> ann.Model(net).run(np.float32([[[[1, 30], [2, 10]]]]))
+    [array([[[[ 3., 20.]]]], dtype=float32)]
+    """
+
+    def infer_outputs(
+        self, x: TensorInfo, weights: TensorInfo, bias: TensorInfo | None = None
+    ) -> list[TensorInfo]:
+        layout = self.descriptor.layout
+        self.check_ranks(x, weights)
+        batch, space, channels = layout.split(x.shape)
+        one, *window, filters = weights.shape
+        self.require("C8", one == 1 and channels > 0 and filters % channels == 0, x=x, weights=weights)
+        shape = layout.join(batch, self.output_space(space, window), filters)
+        return [self.product_result(shape, x, weights, bias, axis=3)]

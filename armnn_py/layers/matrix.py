@@ -1,0 +1,104 @@
+"""Matrix products."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from armnn_py.graph.descriptor import Descriptor
+from armnn_py.layers.broadcasting import broadcast_shape
+from armnn_py.layers.product import ProductLayer
+from armnn_py.tensor import TensorInfo
+
+
+@dataclass(frozen=True)
+class FullyConnectedDescriptor(Descriptor):
+    """The parameters of a :class:`FullyConnectedLayer`.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> by_rows = ann.layers.FullyConnectedDescriptor(transpose_weights=True)
+    >>> net.add_fully_connected(net.add_input("x", (1, 64)), np.ones((10, 64), "f4"), descriptor=by_rows).shape
+    (1, 10)
+    """
+
+    #: Whether the weights are ``[outputs, inputs]`` rather than ``[inputs, outputs]``.
+    transpose_weights: bool = False
+
+
+class FullyConnectedLayer(ProductLayer[FullyConnectedDescriptor]):
+    r"""Multiply the last axis of a tensor by a matrix of weights, and add a bias.
+
+    .. math:: y_{\ldots,o} = b_o + \sum_i x_{\ldots,i} \, W_{i,o}
+
+    The other axes are kept. Element types and rounding are those of :class:`ProductLayer`.
+
+    Constraints
+    -----------
+    :C5: The weights are a matrix with as many inputs as the input's last axis has elements.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> weights = np.float32([[1, 0, 1], [0, 1, 1]])
+    >>> net.add_output("y", net.add_fully_connected(net.add_input("x", (1, 2)), weights, np.float32([0, 0, 10])))
+    >>> ann.Model(net).run(np.float32([[2, 3]]))
+    [array([[ 2.,  3., 15.]], dtype=float32)]
+    """
+
+    def infer_outputs(
+        self, x: TensorInfo, weights: TensorInfo, bias: TensorInfo | None = None
+    ) -> list[TensorInfo]:
+        axis = 0 if self.descriptor.transpose_weights else 1
+        self.require(
+            "C5", weights.rank == 2 and x.shape[-1:] == (weights.shape[1 - axis],), x=x, weights=weights
+        )
+        return [self.product_result((*x.shape[:-1], weights.shape[axis]), x, weights, bias, axis)]
+
+
+@dataclass(frozen=True)
+class BatchMatMulDescriptor(Descriptor):
+    """The parameters of a :class:`BatchMatMulLayer`.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (4, 7, 32))
+    >>> net.add_batch_mat_mul(x, x, descriptor=ann.layers.BatchMatMulDescriptor(transpose_b=True)).shape
+    (4, 7, 7)
+    """
+
+    #: Whether the last two axes of ``a`` are swapped first.
+    transpose_a: bool = False
+    #: Whether the last two axes of ``b`` are swapped first.
+    transpose_b: bool = False
+
+
+class BatchMatMulLayer(ProductLayer[BatchMatMulDescriptor]):
+    r"""Multiply the matrices in the last two axes of two tensors, broadcasting the other axes.
+
+    .. math:: y_{\ldots,i,j} = \sum_k a_{\ldots,i,k} \, b_{\ldots,k,j}
+
+    Element types and rounding are those of :class:`ProductLayer`, with ``b`` as the weights.
+
+    Constraints
+    -----------
+    :C5: Both inputs have at least two dimensions, and ``a`` has as many columns as ``b`` has rows.
+    :C6: The leading dimensions broadcast together.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> net.add_output("y", net.add_batch_mat_mul(net.add_input("a", (2, 1, 2)), net.add_input("b", (2, 1))))
+    >>> ann.Model(net).run(np.float32([[[1, 2]], [[3, 4]]]), np.float32([[10], [1]]))[0].ravel()
+    array([12., 34.], dtype=float32)
+    """
+
+    def infer_outputs(self, a: TensorInfo, b: TensorInfo) -> list[TensorInfo]:
+        self.require("C5", min(a.rank, b.rank) >= 2, a=a, b=b)
+        rows, depth = a.shape[:-3:-1] if self.descriptor.transpose_a else a.shape[-2:]
+        axis = b.rank - (2 if self.descriptor.transpose_b else 1)
+        self.require("C5", depth == b.shape[-1 if self.descriptor.transpose_b else -2], a=a, b=b)
+        batch = broadcast_shape(a.shape[:-2], b.shape[:-2])
+        self.require("C6", batch is not None, a=a, b=b)
+        return [self.product_result((*(batch or ()), rows, b.shape[axis]), a, b, None, axis)]

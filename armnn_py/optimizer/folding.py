@@ -1,0 +1,29 @@
+"""Evaluates layers on constants, with CpuRef."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from armnn_py.backends.reference.backend import evaluate
+from armnn_py.graph import Layer, Network
+from armnn_py.tensor import ConstTensor
+
+
+def fold(layer: Layer[Any], inputs: Sequence[ConstTensor | None]) -> list[ConstTensor]:
+    """Give a layer's outputs for constant inputs. Large ones are computed only when they are read."""
+    # The layer may have lost its connections by the time that a value is read, so a private copy computes it.
+    twin = Network().add_like(layer, inputs)
+    present = [tensor for tensor in inputs if tensor is not None]
+
+    def output(index: int) -> ConstTensor:
+        def compute(*arrays: np.ndarray) -> np.ndarray:
+            given = iter(arrays)
+            return evaluate(twin, [None if tensor is None else next(given) for tensor in inputs])[index]
+
+        recipe = (layer.kind, layer.descriptor, index, [tensor is None for tensor in inputs])
+        return ConstTensor.derived(layer.outputs[index].info, recipe, present, compute)
+
+    return [output(index) for index in range(len(layer.outputs))]

@@ -1,0 +1,83 @@
+"""From a network to the steps that a runtime loads."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from armnn_py.backends.registry import default_backends
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.graph import Network
+from armnn_py.optimizer.assignment import Preferences, Step, assign_backends
+from armnn_py.optimizer.fusion import fuse
+from armnn_py.optimizer.passes import PHASES
+from armnn_py.optimizer.rewriting import rewrite
+from armnn_py.optimizer.specialize import Specialization
+
+
+@dataclass(frozen=True, eq=False)
+class OptimizedNetwork:
+    """A network with concrete shapes, rewritten for speed, each layer given to a backend. See :func:`optimize`.
+
+    Examples
+    --------
+    The product of the two constants is folded, which leaves one step.
+
+    >>> net = ann.Network()
+    >>> six = net.add_elementwise_binary(np.float32(2), np.float32(3), operation="mul")
+    >>> net.add_output("y", net.add_elementwise_binary(net.add_input("x", (1,)), six, operation="add"))
+    >>> optimized = ann.optimize(net)
+    >>> len(optimized.steps)
+    1
+    >>> ann.Runtime().load(optimized).run(np.float32([1]))
+    [array([7.], dtype=float32)]
+    """
+
+    armnn_name = "IOptimizedNetwork"
+
+    #: The rewritten copy of the network.
+    network: Network
+    #: The work, in order.
+    steps: tuple[Step, ...]
+    #: The ids of the listed backends that are available, in order of preference.
+    backends: tuple[str, ...]
+    #: The inputs whose values decided a shape or a scale; the steps hold for those values alone.
+    deciding_inputs: frozenset[str] = frozenset()
+
+
+def optimize(
+    network: Network,
+    backends: Sequence[str] | None = None,
+    *,
+    input_shapes: Mapping[str, Sequence[int]] | None = None,
+    input_values: Mapping[str, np.ndarray] | None = None,
+    passes: bool = True,
+) -> OptimizedNetwork:
+    """Specialise a copy of a network, rewrite it, and give each layer to a backend.
+
+    Parameters
+    ----------
+    network
+        The network, which is left as it is.
+    backends
+        Ids in order of preference; by default ``("CpuAcc", "CpuRef")``.
+    input_shapes
+        The shape of each input that has named dimensions.
+    input_values
+        The value of each input that decides a shape or a scale.
+    passes
+        Whether to rewrite and fuse. Without, every layer runs as it was written.
+    """
+    if not network.output_layers:
+        raise InvalidArgumentError("the network has no output")
+    preferences = Preferences(default_backends() if backends is None else backends)
+    special = Specialization(network, input_shapes, input_values)
+    for rules in PHASES if passes else ():
+        rewrite(special.network, rules)
+    steps = assign_backends(special.network, preferences)
+    ids = tuple(backend.id for backend in preferences.available)
+    return OptimizedNetwork(
+        special.network, tuple(fuse(steps) if passes else steps), ids, frozenset(special.deciding_inputs)
+    )

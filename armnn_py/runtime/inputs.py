@@ -1,0 +1,85 @@
+"""Turns a caller's arguments into one checked array for each input."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.tensor import TensorInfo
+
+
+class InputBinder:
+    """Matches arguments to inputs by position or name, and checks their types and fixed dimensions."""
+
+    def __init__(self, infos: Mapping[str, TensorInfo]) -> None:
+        self._infos = infos
+        self._exact = [(np.ndarray, info.shape, info.dtype) for info in infos.values()]
+
+    def bind(self, positional: Sequence[Any], named: Mapping[str, Any]) -> Sequence[np.ndarray]:
+        try:  # the usual call, kept short because a tiny model runs in a few microseconds
+            if not named and [(type(a), a.shape, a.dtype) for a in positional] == self._exact:
+                return positional
+        except AttributeError:
+            pass
+        values = self._by_name(positional, named)
+        return [_checked(name, info, values[name]) for name, info in self._infos.items()]
+
+    def _by_name(self, positional: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
+        if len(positional) == 1 and isinstance(positional[0], Mapping):
+            positional, named = (), {**positional[0], **named}
+        values = dict(zip(self._infos, positional, strict=False))
+        problems = [f"there is no input {name!r}" for name in named if name not in self._infos]
+        problems += [f"input {name!r} is given twice" for name in named if name in values]
+        values.update(named)
+        if len(positional) > len(self._infos):
+            problems.append(f"got {len(positional)} inputs")
+        problems += [f"input {name!r} is missing" for name in self._infos if name not in values]
+        if problems:
+            listed = ", ".join(f"{name!r} {info}" for name, info in self._infos.items())
+            count = f"{len(self._infos)} input{'s' * (len(self._infos) != 1)}"
+            raise InvalidArgumentError(f"{'; '.join(problems)}; expected {count}: {listed or 'none'}")
+        return values
+
+
+def _checked(name: str, info: TensorInfo, value: Any) -> np.ndarray:
+    try:
+        array = _as_array(value, info)
+    except (TypeError, ValueError, OverflowError, BufferError, RuntimeError) as error:
+        raise InvalidArgumentError(
+            f"input {name!r}: expected {info}, got {type(value).__name__}: {error}"
+        ) from None
+    same_shape = array.ndim == info.rank and all(
+        isinstance(want, str) or want == got for want, got in zip(info.shape, array.shape, strict=True)
+    )
+    if not same_shape or array.dtype.newbyteorder("=") != info.dtype:
+        hint = ""
+        if same_shape and info.is_quantized and array.dtype.kind == "f":
+            hint = f"; quantise it with model.inputs[{name!r}].quantize(array)"
+        elif same_shape:
+            hint = f"; convert it with array.astype('{info.data_type}')"
+        raise InvalidArgumentError(
+            f"input {name!r}: expected {info}, got {array.dtype}{list(array.shape)}{hint}"
+        )
+    return array
+
+
+def _as_array(value: Any, info: TensorInfo) -> np.ndarray:
+    if isinstance(value, np.ndarray | np.generic):
+        return np.asarray(value)
+    if hasattr(value, "__dlpack__"):
+        return np.from_dlpack(value)
+    array = np.asarray(value)
+    # Python's own numbers have no type to get wrong, so they take the input's if that keeps their kind.
+    if isinstance(value, list | tuple | int | float) and array.dtype.kind in "biuf":
+        if info.data_type.is_float:
+            return array.astype(info.dtype)
+        if (
+            info.data_type.is_integer
+            and array.dtype.kind != "f"
+            and (array.astype(info.dtype) == array).all()
+        ):
+            return array.astype(info.dtype)
+    return array

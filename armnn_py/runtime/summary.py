@@ -1,0 +1,43 @@
+"""The text that tells what a loaded network runs, and where."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from armnn_py.optimizer import Step
+from armnn_py.tensor import TensorInfo
+
+_LONGEST_NAME = 40
+
+
+def printable(text: str) -> str:
+    """Escape the control characters of a name from a file, so that it cannot drive a terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def describe_tensors(role: str, infos: Mapping[str, TensorInfo]) -> list[str]:
+    """Give a line for each input or output."""
+    return [f"{role} {printable(name)}: {info}" for name, info in infos.items()]
+
+
+def summarize(
+    inputs: Mapping[str, TensorInfo],
+    outputs: Mapping[str, TensorInfo],
+    steps: Sequence[Step],
+    kernels: Sequence[str],
+    working_bytes: int,
+) -> str:
+    """Lay the steps out as a table, between the inputs and the outputs."""
+    rows = [("name", "layers", "output", "backend", "kernel")]
+    for step, kernel in zip(steps, kernels, strict=True):
+        name = printable(step.layers[0].name)
+        name = name if len(name) <= _LONGEST_NAME else "..." + name[3 - _LONGEST_NAME :]
+        refusals = "".join(f"  (not {backend}: {reason})" for backend, reason in step.refusals)
+        kinds = "+".join(layer.kind for layer in step.layers)
+        rows.append((name, kinds, str(step.outputs[0].info), step.backend, kernel + refusals))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    memory = f"working memory: {working_bytes:,} bytes"
+    return "\n".join(
+        [*describe_tensors("input", inputs), *table, *describe_tensors("output", outputs), memory]
+    )
