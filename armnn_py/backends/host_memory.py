@@ -47,7 +47,7 @@ class HostTensorHandle(TensorHandle):
             return self.parent.array.reshape(self.info.shape)
         if self.tensor is None:
             raise BackendError("a tensor has no memory until its memory manager has acquired it")
-        return np.require(self.tensor.array, requirements="CA")
+        return np.require(self.tensor.array, requirements=["C", "A"])
 
     def write(self, array: np.ndarray) -> None:
         self.array[...] = array

@@ -109,12 +109,12 @@ class BaseWorkload(abc.ABC, Generic[LayerT]):
     @property
     def inputs(self) -> list[TensorHandle | None]:
         """The layer's inputs, with ``None`` for an absent one."""
-        return [source and self.tensors[source] for source in self.layer.sources]
+        return [self.tensors[source] if source else None for source in self.layer.sources]
 
     @property
     def outputs(self) -> list[TensorHandle]:
         """The tensors that are written."""
-        return [self.tensors[slot] for slot in (self.layer, *self.tail)[-1].outputs]
+        return [self.tensors[slot] for slot in (self.tail[-1] if self.tail else self.layer).outputs]
 
     @property
     def kernel(self) -> str:

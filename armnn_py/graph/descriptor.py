@@ -29,7 +29,8 @@ class Descriptor:
     """
 
     def __post_init__(self) -> None:
-        for name, (convert, expected) in _converters(type(self)).items():
+        kind: type = type(self)
+        for name, (convert, expected) in _converters(kind).items():
             value = getattr(self, name)
             try:
                 object.__setattr__(self, name, convert(value))

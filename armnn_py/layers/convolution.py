@@ -103,11 +103,11 @@ class Convolution2dLayer(ConvolutionLayer[Convolution2dDescriptor]):
     ) -> list[TensorInfo]:
         layout, groups = self.descriptor.layout, self.descriptor.groups
         self.check_ranks(x, weights)
-        batch, space, channels = layout.split(x.shape)
-        filters, window, depth = layout.split(weights.shape)
+        batch, space, channels = layout.parts(x.shape)
+        filters, window, depth = layout.parts(weights.shape)
         fits = groups >= 1 and filters % groups == 0 and channels == groups * depth
         self.require("C8", fits, x=x, weights=weights, groups=groups)
-        shape = layout.join(batch, self.output_space(space, window), filters)
+        shape = layout.shape(batch, self.output_space(space, window), filters)
         return [self.product_result(shape, x, weights, bias, axis=0)]
 
 
@@ -161,8 +161,8 @@ class DepthwiseConvolution2dLayer(ConvolutionLayer[DepthwiseConvolution2dDescrip
     ) -> list[TensorInfo]:
         layout = self.descriptor.layout
         self.check_ranks(x, weights)
-        batch, space, channels = layout.split(x.shape)
+        batch, space, channels = layout.parts(x.shape)
         one, *window, filters = weights.shape
         self.require("C8", one == 1 and channels > 0 and filters % channels == 0, x=x, weights=weights)
-        shape = layout.join(batch, self.output_space(space, window), filters)
+        shape = layout.shape(batch, self.output_space(space, window), filters)
         return [self.product_result(shape, x, weights, bias, axis=3)]

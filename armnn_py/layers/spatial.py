@@ -14,9 +14,9 @@ class DataLayout(enum.StrEnum):
 
     Examples
     --------
-    >>> ann.DataLayout.NCHW.split((1, 3, 240, 320))
+    >>> ann.DataLayout.NCHW.parts((1, 3, 240, 320))
     (1, (240, 320), 3)
-    >>> ann.DataLayout.NHWC.join(1, (240, 320), 3)
+    >>> ann.DataLayout.NHWC.shape(1, (240, 320), 3)
     (1, 240, 320, 3)
     """
 
@@ -27,13 +27,13 @@ class DataLayout(enum.StrEnum):
         """Give the axis of the channels."""
         return rank - 1 if self is DataLayout.NHWC else 1
 
-    def split(self, shape: Sequence[int]) -> tuple[int, tuple[int, ...], int]:
+    def parts(self, shape: Sequence[int]) -> tuple[int, tuple[int, ...], int]:
         """Give the batch, the spatial sizes and the channels of a shape."""
         if self is DataLayout.NHWC:
             return shape[0], tuple(shape[1:-1]), shape[-1]
         return shape[0], tuple(shape[2:]), shape[1]
 
-    def join(self, batch: int, space: Sequence[int], channels: int) -> tuple[int, ...]:
+    def shape(self, batch: int, space: Sequence[int], channels: int) -> tuple[int, ...]:
         """Give the shape that has this batch, these spatial sizes and these channels."""
         return (batch, *space, channels) if self is DataLayout.NHWC else (batch, channels, *space)
 

@@ -127,6 +127,6 @@ class Specialization:
                 self.deciding_inputs.add(layer.name)
                 tensors = [ConstTensor(np.array(self._values[layer.name]), layer.output.info.quantization)]
             else:
-                tensors = fold(layer, [source and self._known[source] for source in layer.sources])
+                tensors = fold(layer, [self._known[source] if source else None for source in layer.sources])
             self._known.update(zip(layer.outputs, tensors, strict=True))
         return self._known[slot]

@@ -29,7 +29,7 @@ class InputBinder:
 
     def _by_name(self, positional: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
         if len(positional) == 1 and isinstance(positional[0], Mapping):
-            positional, named = (), {**positional[0], **named}
+            positional, named = [], {**positional[0], **named}
         values = dict(zip(self._infos, positional, strict=False))
         problems = [f"there is no input {name!r}" for name in named if name not in self._infos]
         problems += [f"input {name!r} is given twice" for name in named if name in values]

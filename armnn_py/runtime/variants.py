@@ -85,7 +85,7 @@ class Variants:
             return self.only.outputs
         layers = self.network.output_layers
         declared = [layer.descriptor.info or layer.inputs[0].known_info for layer in layers]
-        probed = declared if all(declared) else self._probe_outputs()
+        probed = [info for info in declared if info] if all(declared) else self._probe_outputs()
         return {layer.name: d or p for layer, d, p in zip(layers, declared, probed, strict=True)}
 
     def _probe_outputs(self) -> list[TensorInfo]:
@@ -94,7 +94,7 @@ class Variants:
         trials = [{name: 32 * (i + 1 + trial) for i, name in enumerate(names)} for trial in (0, 1)]
         results = []
         for sizes in trials:
-            shapes = {name: [sizes.get(n, n) for n in info.shape] for name, info in self.inputs.items()}
+            shapes = {name: [int(sizes.get(n, n)) for n in info.shape] for name, info in self.inputs.items()}
             try:
                 network = Specialization(self.network, shapes).network
             except ArmnnError as error:

@@ -35,7 +35,7 @@ class RefWorkload(BaseWorkload[LayerT]):
         ]
 
     def execute(self) -> None:
-        results = self.evaluate([handle and handle.read() for handle in self.inputs])
+        results = self.evaluate([handle.read() if handle else None for handle in self.inputs])
         for handle, result in zip(self.outputs, results, strict=True):
             assert result.shape == handle.info.shape, f"{self.layer}: {result.shape} is not {handle.info}"
             handle.write(result)

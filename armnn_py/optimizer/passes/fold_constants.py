@@ -11,4 +11,7 @@ from armnn_py.optimizer.folding import fold
 def fold_constants(network: Network, layer: Layer[Any]) -> list[OutputSlot] | None:
     if any(source.constant is None for source in layer.inputs):
         return None
-    return [network.add_constant(tensor) for tensor in fold(layer, [s and s.constant for s in layer.sources])]
+    return [
+        network.add_constant(tensor)
+        for tensor in fold(layer, [s.constant if s else None for s in layer.sources])
+    ]
