@@ -1,5 +1,14 @@
 """The layers: for each its descriptor, constraints, shape inference and specification."""
 
+from armnn_py.layers.activation import ActivationDescriptor, ActivationFunction, ActivationLayer, PreluLayer
+from armnn_py.layers.comparison import ComparisonDescriptor, ComparisonLayer, ComparisonOperation, SelectLayer
+from armnn_py.layers.conversion import (
+    CastLayer,
+    ConvertFp16ToFp32Layer,
+    ConvertFp32ToFp16Layer,
+    DequantizeLayer,
+    QuantizeLayer,
+)
 from armnn_py.layers.convolution import (
     Convolution2dDescriptor,
     Convolution2dLayer,
@@ -7,29 +16,161 @@ from armnn_py.layers.convolution import (
     DepthwiseConvolution2dDescriptor,
     DepthwiseConvolution2dLayer,
 )
+from armnn_py.layers.elementwise import (
+    BinaryOperation,
+    ElementwiseBinaryDescriptor,
+    ElementwiseBinaryLayer,
+    ElementwiseUnaryDescriptor,
+    ElementwiseUnaryLayer,
+    UnaryOperation,
+)
+from armnn_py.layers.joining import ConcatDescriptor, ConcatLayer, StackDescriptor, StackLayer
 from armnn_py.layers.matrix import (
     BatchMatMulDescriptor,
     BatchMatMulLayer,
     FullyConnectedDescriptor,
     FullyConnectedLayer,
 )
+from armnn_py.layers.movement import MovementLayer
+from armnn_py.layers.padding import PadDescriptor, PaddingMode, PadLayer
+from armnn_py.layers.pooling import (
+    OutputShapeRounding,
+    PaddingMethod,
+    Pooling2dDescriptor,
+    Pooling2dLayer,
+    Pooling3dDescriptor,
+    Pooling3dLayer,
+    PoolingAlgorithm,
+    PoolingLayer,
+)
 from armnn_py.layers.product import ProductLayer
+from armnn_py.layers.reduction import (
+    ArgMinMaxDescriptor,
+    ArgMinMaxFunction,
+    ArgMinMaxLayer,
+    MeanDescriptor,
+    MeanLayer,
+    ReduceDescriptor,
+    ReduceLayer,
+    ReduceOperation,
+    ReductionLayer,
+)
+from armnn_py.layers.shapes import FillDescriptor, FillLayer, RankLayer, ShapeLayer
+from armnn_py.layers.slicing import (
+    SliceDescriptor,
+    SliceLayer,
+    SplitterDescriptor,
+    SplitterLayer,
+    StridedSliceDescriptor,
+    StridedSliceLayer,
+)
+from armnn_py.layers.softmax import LogSoftmaxDescriptor, LogSoftmaxLayer, SoftmaxDescriptor, SoftmaxLayer
 from armnn_py.layers.spatial import DataLayout
+from armnn_py.layers.standardization import (
+    BatchNormalizationDescriptor,
+    BatchNormalizationLayer,
+    InstanceNormalizationDescriptor,
+    InstanceNormalizationLayer,
+    LayerNormalizationDescriptor,
+    LayerNormalizationLayer,
+)
+from armnn_py.layers.transposition import (
+    ChannelShuffleDescriptor,
+    ChannelShuffleLayer,
+    PermuteDescriptor,
+    PermuteLayer,
+    ReverseDescriptor,
+    ReverseLayer,
+    TransposeDescriptor,
+    TransposeLayer,
+)
 from armnn_py.layers.views import ReinterpretLayer, ReshapeDescriptor, ReshapeLayer
 
 __all__ = [
+    "ActivationDescriptor",
+    "ActivationFunction",
+    "ActivationLayer",
+    "ArgMinMaxDescriptor",
+    "ArgMinMaxFunction",
+    "ArgMinMaxLayer",
     "BatchMatMulDescriptor",
     "BatchMatMulLayer",
+    "BatchNormalizationDescriptor",
+    "BatchNormalizationLayer",
+    "BinaryOperation",
+    "CastLayer",
+    "ChannelShuffleDescriptor",
+    "ChannelShuffleLayer",
+    "ComparisonDescriptor",
+    "ComparisonLayer",
+    "ComparisonOperation",
+    "ConcatDescriptor",
+    "ConcatLayer",
+    "ConvertFp16ToFp32Layer",
+    "ConvertFp32ToFp16Layer",
     "Convolution2dDescriptor",
     "Convolution2dLayer",
     "ConvolutionLayer",
     "DataLayout",
     "DepthwiseConvolution2dDescriptor",
     "DepthwiseConvolution2dLayer",
+    "DequantizeLayer",
+    "ElementwiseBinaryDescriptor",
+    "ElementwiseBinaryLayer",
+    "ElementwiseUnaryDescriptor",
+    "ElementwiseUnaryLayer",
+    "FillDescriptor",
+    "FillLayer",
     "FullyConnectedDescriptor",
     "FullyConnectedLayer",
+    "InstanceNormalizationDescriptor",
+    "InstanceNormalizationLayer",
+    "LayerNormalizationDescriptor",
+    "LayerNormalizationLayer",
+    "LogSoftmaxDescriptor",
+    "LogSoftmaxLayer",
+    "MeanDescriptor",
+    "MeanLayer",
+    "MovementLayer",
+    "OutputShapeRounding",
+    "PadDescriptor",
+    "PadLayer",
+    "PaddingMethod",
+    "PaddingMode",
+    "PermuteDescriptor",
+    "PermuteLayer",
+    "Pooling2dDescriptor",
+    "Pooling2dLayer",
+    "Pooling3dDescriptor",
+    "Pooling3dLayer",
+    "PoolingAlgorithm",
+    "PoolingLayer",
+    "PreluLayer",
     "ProductLayer",
+    "QuantizeLayer",
+    "RankLayer",
+    "ReduceDescriptor",
+    "ReduceLayer",
+    "ReduceOperation",
+    "ReductionLayer",
     "ReinterpretLayer",
     "ReshapeDescriptor",
     "ReshapeLayer",
+    "ReverseDescriptor",
+    "ReverseLayer",
+    "SelectLayer",
+    "ShapeLayer",
+    "SliceDescriptor",
+    "SliceLayer",
+    "SoftmaxDescriptor",
+    "SoftmaxLayer",
+    "SplitterDescriptor",
+    "SplitterLayer",
+    "StackDescriptor",
+    "StackLayer",
+    "StridedSliceDescriptor",
+    "StridedSliceLayer",
+    "TransposeDescriptor",
+    "TransposeLayer",
+    "UnaryOperation",
 ]

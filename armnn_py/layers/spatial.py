@@ -7,6 +7,11 @@ from collections.abc import Sequence
 
 #: The padding before and after, for the height and for the width.
 Padding2d = tuple[tuple[int, int], tuple[int, int]]
+#: The padding before and after, for the depth, the height and the width.
+Padding3d = tuple[tuple[int, int], tuple[int, int], tuple[int, int]]
+
+#: The most that a stride, dilation, window or padding may be, so that no position overflows in a kernel.
+LARGEST_STEP = 2**31 - 1
 
 
 class DataLayout(enum.StrEnum):

@@ -1,0 +1,132 @@
+"""Layers that change the type of the elements."""
+
+from __future__ import annotations
+
+from armnn_py.graph.descriptor import Descriptor
+from armnn_py.graph.layer import Layer
+from armnn_py.tensor import DataType, TensorInfo
+
+
+class CastLayer(Layer[Descriptor]):
+    """Convert plain values to the type ``dtype``.
+
+    A float becomes an integer by truncation towards zero; it saturates, and NaN gives 0. An integer becomes
+    another by wrapping. A float result is the nearest one, or infinity. Anything but zero is true, NaN too.
+
+    Constraints
+    -----------
+    :C1: ``dtype`` is given, and neither the input nor the output is quantised.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> net.add_output("y", net.add_cast(net.add_input("x", (4,)), dtype="int8"))
+    >>> ann.Model(net).run(np.float32([-1.9, 1.9, 300, np.nan]))
+    [array([ -1,   1, 127,   0], dtype=int8)]
+    """
+
+    is_elementwise = True
+
+    def infer_outputs(self, x: TensorInfo) -> list[TensorInfo]:
+        plain = not x.is_quantized and self.quantization is None
+        self.require("C1", plain and self.dtype is not None, x=repr(x), dtype=self.dtype)
+        return [TensorInfo(x.shape, self.dtype)]
+
+
+class ConvertFp16ToFp32Layer(CastLayer):
+    """Widen float16 to float32, which is exact.
+
+    Constraints
+    -----------
+    :C1: The input is float16.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> net.add_output("y", net.add_convert_fp16_to_fp32(net.add_input("x", (2,), "float16")))
+    >>> ann.Model(net).run(np.float16([0.5, 2048]))[0].tolist()
+    [0.5, 2048.0]
+    """
+
+    def infer_outputs(self, x: TensorInfo) -> list[TensorInfo]:
+        self.require("C1", x.data_type is DataType.FLOAT16, x=x)
+        return [TensorInfo(x.shape, DataType.FLOAT32)]
+
+
+class ConvertFp32ToFp16Layer(CastLayer):
+    """Narrow float32 to the nearest float16, with ties to even. What is too large becomes infinity.
+
+    Constraints
+    -----------
+    :C1: The input is float32.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> net.add_output("y", net.add_convert_fp32_to_fp16(net.add_input("x", (3,))))
+    >>> ann.Model(net).run(np.float32([0.5, 2049, 1e5]))[0].tolist()
+    [0.5, 2048.0, inf]
+    """
+
+    def infer_outputs(self, x: TensorInfo) -> list[TensorInfo]:
+        self.require("C1", x.data_type is DataType.FLOAT32, x=x)
+        return [TensorInfo(x.shape, DataType.FLOAT16)]
+
+
+class QuantizeLayer(Layer[Descriptor]):
+    r"""Store real numbers as the integers ``dtype`` with ``quantization``, which may be per axis.
+
+    .. math:: y = \mathrm{saturate}(\mathrm{round}(x / s) + z)
+
+    The division is in float32 and halves round to even. NaN gives the zero point. A quantised input is
+    first turned into float32, as by :class:`DequantizeLayer`.
+
+    Constraints
+    -----------
+    :C1: The input is floats or quantised.
+    :C2: The output is quantised integers of at most 32 bits.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> halves = ann.Quantization(0.5, 10)
+    >>> net.add_output("y", net.add_quantize(net.add_input("x", (4,)), dtype="uint8", quantization=halves))
+    >>> ann.Model(net).run(np.float32([-9, 0, 1.25, 2]))
+    [array([ 0, 10, 12, 14], dtype=uint8)]
+    """
+
+    is_elementwise = True
+
+    def infer_outputs(self, x: TensorInfo) -> list[TensorInfo]:
+        self.require("C1", x.is_real, x=x)
+        stored = self.dtype or x.data_type
+        fits = stored.is_integer and stored.itemsize <= 4 and self.quantization is not None
+        self.require("C2", fits, dtype=stored, quantization=self.quantization)
+        return [TensorInfo(x.shape, stored, self.quantization)]
+
+
+class DequantizeLayer(Layer[Descriptor]):
+    r"""Give the floats that quantised integers stand for; the scale may be per axis. Floats are converted.
+
+    .. math:: y = \mathrm{float32}(x - z) \cdot s
+
+    The product is in float32, which is the output's type unless ``dtype`` asks for float16.
+
+    Constraints
+    -----------
+    :C1: The input is quantised or floats, and the output is floats.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> net.add_output("y", net.add_dequantize(net.add_input("x", (3,), "uint8", ann.Quantization(0.5, 10))))
+    >>> ann.Model(net).run(np.uint8([0, 10, 13]))
+    [array([-5. ,  0. ,  1.5], dtype=float32)]
+    """
+
+    is_elementwise = True
+
+    def infer_outputs(self, x: TensorInfo) -> list[TensorInfo]:
+        y = TensorInfo(x.shape, self.dtype or DataType.FLOAT32)
+        self.require("C1", x.is_real and y.data_type.is_float, x=x, output=y)
+        return [y]
