@@ -1,6 +1,6 @@
 """Run TFLite and ONNX models at native speed on any CPU or OpenCL GPU."""
 
-from armnn_py import backends, layers
+from armnn_py import backends, layers, samples
 from armnn_py.errors import (
     ArmnnError,
     BackendError,
@@ -42,4 +42,5 @@ __all__ = [
     "load",
     "optimize",
     "read_network",
+    "samples",
 ]
