@@ -1,0 +1,149 @@
+"""Element-wise arithmetic, comparisons and conversions."""
+
+from __future__ import annotations
+
+import functools
+import math
+
+from armnn_py.errors import UnsupportedError
+from armnn_py.formats.onnx.element_types import DOUBLE, data_type_of
+from armnn_py.formats.onnx.nodes import Call
+from armnn_py.formats.onnx.table import converts
+from armnn_py.formats.onnx.values import Tensor, choose, require
+from armnn_py.tensor import DataType
+
+_UNARY = {
+    **{name: name.lower() for name in ("Abs", "Neg", "Sign", "Ceil", "Floor", "Round", "Reciprocal")},
+    **{name: name.lower() for name in ("Exp", "Log", "Sqrt", "Erf", "Sin", "Cos", "Tan", "Sinh", "Cosh")},
+    **{name: name.lower() for name in ("Asin", "Acos", "Atan", "Asinh", "Acosh", "Atanh")},
+    "Not": "logical_not",
+    "BitwiseNot": "bitwise_not",
+    "IsNaN": "is_nan",
+}
+_BINARY = {
+    **{name: name.lower() for name in ("Add", "Sub", "Mul", "Div")},
+    **{name: f"logical_{name.lower()}" for name in ("And", "Or", "Xor")},
+    **{f"Bitwise{name}": f"bitwise_{name.lower()}" for name in ("And", "Or", "Xor")},
+}
+_COMPARISONS = {
+    "Equal": "equal",
+    "Greater": "greater",
+    "GreaterOrEqual": "greater_or_equal",
+    "Less": "less",
+    "LessOrEqual": "less_or_equal",
+}
+_VARIADIC = {"Sum": "add", "Mean": "add", "Max": "maximum", "Min": "minimum"}
+
+
+@converts(*_UNARY)
+def unary(call: Call, x: Tensor) -> Tensor:
+    return x.unary(_UNARY[call.node.op_type])
+
+
+@converts(*_BINARY)
+def binary(call: Call, a: Tensor, b: Tensor) -> Tensor:
+    return a.binary(_BINARY[call.node.op_type], b)
+
+
+@converts(*_COMPARISONS)
+def comparison(call: Call, a: Tensor, b: Tensor) -> Tensor:
+    return a.compare(_COMPARISONS[call.node.op_type], b)
+
+
+@converts(*_VARIADIC)
+def variadic(call: Call, first: Tensor, *others: Tensor) -> Tensor:
+    require(None not in others, "an input is absent")
+    result = functools.reduce(lambda a, b: a.binary(_VARIADIC[call.node.op_type], b), others, first)
+    return result / (1 + len(others)) if call.node.op_type == "Mean" else result
+
+
+@converts("Pow")
+def power(call: Call, base: Tensor, exponent: Tensor) -> Tensor:
+    if base.data_type is exponent.data_type:
+        return base.binary("power", exponent)
+    common = DataType.FLOAT32 if base.data_type.is_float or exponent.data_type.is_float else DataType.INT64
+    return base.cast(common).binary("power", exponent.cast(common)).cast(base.data_type)
+
+
+@converts("Mod")
+def modulo(call: Call, a: Tensor, b: Tensor, *, fmod: int = 0) -> Tensor:
+    return a.binary(choose({0: "floor_mod", 1: "trunc_mod"}, fmod, "fmod"), b)
+
+
+@converts("BitShift")
+def bit_shift(call: Call, x: Tensor, count: Tensor, *, direction: str) -> Tensor:
+    return x.binary(choose({"LEFT": "shift_left", "RIGHT": "shift_right"}, direction, "direction"), count)
+
+
+@converts("Where")
+def where(call: Call, condition: Tensor, a: Tensor, b: Tensor) -> Tensor:
+    return a.where(condition, b)
+
+
+@converts("IsInf")
+def is_inf(call: Call, x: Tensor, *, detect_negative: int = 1, detect_positive: int = 1) -> Tensor:
+    if detect_negative and detect_positive:
+        return x.unary("is_inf")
+    if detect_negative or detect_positive:
+        return x.equals(math.inf if detect_positive else -math.inf)
+    return call.constant(False).broadcast_to(x.shape)
+
+
+@converts("Expm1")
+def expm1(call: Call, x: Tensor) -> Tensor:
+    # Near zero exp(x) - 1 cancels, and 2·exp(x/2)·sinh(x/2) does not; there the first term is all there is.
+    wide = x.widened()
+    half, size = wide * 0.5, wide.unary("abs")
+    near = (half.unary("exp") * half.unary("sinh") * 2).where(size > 1e-8, wide)
+    return near.where(size < 1, wide.unary("exp") - 1).cast(x.data_type)
+
+
+@converts("Log1p")
+def log1p(call: Call, x: Tensor) -> Tensor:
+    # Near zero 1 + x loses the low digits of x, and 2·atanh(x / (2 + x)) does not.
+    wide = x.widened()
+    size = wide.unary("abs")
+    near = ((wide / (wide + 2)).unary("atanh") * 2).where(size > 1e-8, wide)
+    return near.where(size < 0.5, (wide + 1).unary("log")).cast(x.data_type)
+
+
+# ``saturate`` and ``round_mode`` concern 8-bit floats alone, which are refused.
+@converts("Cast")
+def cast(call: Call, x: Tensor, *, to: int, saturate: int = 1, round_mode: str = "up") -> Tensor:
+    # The reader has checked that a double is only cast again, so the original serves as well.
+    return x if to == DOUBLE else x.cast(data_type_of(to))
+
+
+@converts("CastLike")
+def cast_like(call: Call, x: Tensor, like: Tensor, *, saturate: int = 1, round_mode: str = "up") -> Tensor:
+    return x.cast(like.data_type)
+
+
+@converts("BitCast")
+def bit_cast(call: Call, x: Tensor, *, to: int) -> Tensor:
+    target = data_type_of(to)
+    require(target.itemsize == x.data_type.itemsize, f"{x.data_type} and {target} differ in width")
+    if target is not x.data_type and (target.is_float or x.data_type.is_float):
+        raise UnsupportedError(f"reading the bits of {x.data_type} as {target} is not supported")
+    return x.cast(target)
+
+
+@converts("Identity")
+def identity(call: Call, x: Tensor) -> Tensor:
+    return x
+
+
+@converts("Dropout")
+def dropout(
+    call: Call,
+    x: Tensor,
+    rate: Tensor | None = None,
+    training: Tensor | None = None,
+    *,
+    ratio: float = 0.5,
+    seed: int = 0,
+) -> list[Tensor]:
+    if training and training.item() and (rate is None or rate.item() != 0):
+        raise UnsupportedError("training_mode is not supported")
+    kept = call.constant(True) if call.opset >= 10 else x.like(1)
+    return [x, kept.broadcast_to(x.shape)] if call.wants(1) else [x]

@@ -1,0 +1,144 @@
+"""An ONNX graph as plain data, and how it turns into layers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from armnn_py.errors import ParseError, UnsupportedError
+from armnn_py.formats.onnx.table import CONVERTERS
+from armnn_py.formats.onnx.values import Tensor
+from armnn_py.graph import OutputSlot
+from armnn_py.graph.operator import Expansion
+from armnn_py.tensor import ConstTensor
+
+#: The most nodes that the subgraphs, loops and function bodies of one operator may unroll to.
+MOST_UNROLLED_NODES = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """One operator of an ONNX graph."""
+
+    op_type: str
+    #: Empty for ONNX's own operators.
+    domain: str
+    #: The version of the domain that the model imports.
+    opset: int
+    name: str
+    #: Tensor names; an empty one is an absent input.
+    inputs: tuple[str, ...]
+    #: Tensor names; an empty one is an output that is not asked for.
+    outputs: tuple[str, ...]
+    #: Numbers, strings, constant tensors, graphs, and tuples of numbers or strings.
+    attributes: Mapping[str, Any]
+    #: The tensors of the enclosing graph that subgraphs read. :meth:`expand` takes them after the inputs.
+    captured: tuple[str, ...] = ()
+    #: The definition, if the operator is one of the model's own functions.
+    body: Graph | None = None
+
+    @property
+    def kind(self) -> str:
+        """The operator's name, after its domain if it has one."""
+        return f"{self.domain}.{self.op_type}" if self.domain else self.op_type
+
+    @property
+    def output_count(self) -> int:
+        """The number of results."""
+        return len(self.outputs)
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        """The name of each tensor that :meth:`expand` takes."""
+        return self.inputs + self.captured
+
+    def expand(self, expansion: Expansion, inputs: Sequence[OutputSlot | None]) -> list[OutputSlot | None]:
+        """Add the layers that compute the operator."""
+        results = Call(self, expansion).convert([slot and Tensor(expansion, slot) for slot in inputs])
+        return [result and result.slot for result in results]
+
+    def __str__(self) -> str:
+        return f"{self.kind} operator {self.name!r}"
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """A model's graph, a subgraph or a function's body. Each node comes after those that it reads."""
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    constants: Mapping[str, ConstTensor]
+    nodes: tuple[Node, ...]
+    #: The tensors of enclosing graphs that it reads.
+    captured: tuple[str, ...] = ()
+
+
+class Call:
+    """One node while it turns into layers: what a converter needs besides inputs and attributes."""
+
+    def __init__(self, node: Node, expansion: Expansion, outermost: Call | None = None) -> None:
+        self.node, self.expansion = node, expansion
+        self._outermost = outermost
+        self._unrolled = 0
+        self._captured: dict[str, Tensor | None] = {}
+
+    @property
+    def opset(self) -> int:
+        """The version of the operator's domain."""
+        return self.node.opset
+
+    def wants(self, index: int) -> bool:
+        """Tell whether the node asks for an optional output."""
+        return index < len(self.node.outputs) and bool(self.node.outputs[index])
+
+    def constant(self, value: Any, dtype: Any = None) -> Tensor:
+        """Add a constant."""
+        if not isinstance(value, ConstTensor):
+            value = np.asarray(value, dtype)
+        return Tensor(self.expansion, self.expansion.network.add_constant(value))
+
+    def convert(self, tensors: Sequence[Tensor | None]) -> Sequence[Tensor | None]:
+        """Give the node's results for its inputs and captured tensors."""
+        node = self.node
+        inputs = tensors[: len(node.inputs)]
+        self._captured = dict(zip(node.captured, tensors[len(inputs) :], strict=True))
+        if node.body is None and node.kind in CONVERTERS:
+            with np.errstate(all="ignore"):
+                results = CONVERTERS[node.kind].function(self, *inputs, **node.attributes)
+            return [results] if isinstance(results, Tensor) else results
+        # Imported here because it loads the onnx package, and reads graphs itself.
+        from armnn_py.formats.onnx.schemas import standard_body
+
+        body = node.body or standard_body(node, inputs)
+        return self._inline(body, [*inputs, *[None] * (len(body.inputs) - len(inputs))])
+
+    def run(self, graph: Graph, arguments: Sequence[Tensor] = ()) -> list[Tensor]:
+        """Add the layers of a subgraph, and give its outputs."""
+        results = self._inline(graph, arguments)
+        if None in results:
+            raise UnsupportedError(f"output {graph.outputs[results.index(None)]!r} is not supported")
+        return [result for result in results if result is not None]
+
+    def spend(self, count: int) -> None:
+        """Account for ``count`` unrolled nodes, and refuse if they are too many."""
+        outermost = self._outermost or self
+        outermost._unrolled += count
+        if outermost._unrolled > MOST_UNROLLED_NODES:
+            raise UnsupportedError(f"it unrolls to more than {MOST_UNROLLED_NODES} operators")
+
+    def _inline(self, graph: Graph, arguments: Sequence[Tensor | None]) -> list[Tensor | None]:
+        if len(arguments) != len(graph.inputs):
+            raise ParseError(f"its graph takes {len(graph.inputs)} inputs, got {len(arguments)}")
+        self.spend(len(graph.nodes) + 1)
+        known = self._captured | {name: self.constant(tensor) for name, tensor in graph.constants.items()}
+        known.update(zip(graph.inputs, arguments, strict=True))
+        for node in graph.nodes:
+            call = Call(node, self.expansion, self._outermost or self)
+            results = call.convert([known[name] if name else None for name in node.reads])
+            if any(node.outputs[len(results) :]):
+                raise UnsupportedError(f"{node}: outputs after the first {len(results)} are not supported")
+            known.update(zip(node.outputs, results, strict=False))
+        return [known[name] for name in graph.outputs]

@@ -1,0 +1,138 @@
+"""Reads the values of a ``TensorProto``, from the file itself or from external data beside it."""
+
+from __future__ import annotations
+
+import math
+import os
+import stat
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from armnn_py.errors import ParseError, UnsupportedError
+from armnn_py.formats.onnx.element_types import is_supported, type_name
+from armnn_py.formats.onnx.protobuf import text
+from armnn_py.tensor import MAX_RANK
+
+_EXTERNAL = 1
+_MOST_ELEMENTS = 1 << 48
+_MOST_SPARSE_ELEMENTS = 1 << 27
+
+#: For each readable element type: how its bytes are stored, and the field that holds it as a list.
+_STORAGE = {
+    "float32": ("<f4", "float_data"),
+    "double": ("<f8", "double_data"),
+    "float16": ("<u2", "int32_data"),
+    "bfloat16": ("<u2", "int32_data"),
+    "bool": ("u1", "int32_data"),
+    "uint4": ("u1", "int32_data"),
+    "int4": ("u1", "int32_data"),
+    "uint8": ("u1", "int32_data"),
+    "int8": ("i1", "int32_data"),
+    "uint16": ("<u2", "int32_data"),
+    "int16": ("<i2", "int32_data"),
+    "int32": ("<i4", "int32_data"),
+    "int64": ("<i8", "int64_data"),
+    "uint32": ("<u4", "uint64_data"),
+    "uint64": ("<u8", "uint64_data"),
+}
+
+
+def read_array(tensor: Any, folder: Path | None) -> np.ndarray:
+    """Give a tensor's values, read-only. Types that NumPy lacks are widened.
+
+    An ``UnsupportedError`` names the feature alone, to be listed with others.
+    """
+    label, kind = f"tensor {text(tensor.name)!r}", type_name(tensor.data_type)
+    if kind not in _STORAGE:
+        raise UnsupportedError(f"type {kind} ({label})")
+    if tensor.HasField("segment"):
+        raise UnsupportedError(f"segments ({label})")
+    shape = _checked_shape(tensor.dims, label)
+    size = math.prod(shape)
+    storage, field = np.dtype(_STORAGE[kind][0]), _STORAGE[kind][1]
+    count = (size + 1) // 2 if kind.endswith("int4") else size
+    if tensor.data_location == _EXTERNAL:
+        raw = _read_external(tensor, folder, count * storage.itemsize, label)
+    elif tensor.HasField("raw_data"):
+        raw = tensor.raw_data
+    else:
+        raw = np.array(getattr(tensor, field)).astype(storage).tobytes()
+    if len(raw) != count * storage.itemsize:
+        raise ParseError(
+            f"{label} is {kind}{list(shape)}, which takes {count * storage.itemsize} bytes, "
+            f"but it has {len(raw)}"
+        )
+    values = _decode(np.frombuffer(raw, storage), kind)[:size].reshape(shape)
+    values.flags.writeable = False
+    return values
+
+
+def read_sparse_array(sparse: Any, folder: Path | None) -> np.ndarray:
+    """Give the values of a ``SparseTensorProto``, with its zeros filled in."""
+    label = f"sparse tensor {text(sparse.values.name)!r}"
+    shape = _checked_shape(sparse.dims, label)
+    if math.prod(shape) > _MOST_SPARSE_ELEMENTS or not is_supported(sparse.values.data_type):
+        raise UnsupportedError(f"{label}: {type_name(sparse.values.data_type)}{list(shape)} is not supported")
+    values, indices = read_array(sparse.values, folder), read_array(sparse.indices, folder)
+    dense = np.zeros(math.prod(shape), values.dtype)
+    try:
+        if indices.ndim == 2:
+            places = np.ravel_multi_index(tuple(indices.T), shape)
+        else:
+            places = np.ravel_multi_index((indices,), dense.shape)
+        dense[places] = values.reshape(np.shape(places))
+    except (TypeError, ValueError):
+        raise ParseError(f"{label}: its indices do not fit its values or the shape {list(shape)}") from None
+    return dense.reshape(shape)
+
+
+def _checked_shape(dims: Any, label: str) -> tuple[int, ...]:
+    shape = tuple(dims)
+    if len(shape) > MAX_RANK:
+        raise UnsupportedError(f"more than {MAX_RANK} dimensions ({label})")
+    if any(n < 0 for n in shape) or math.prod(filter(None, shape)) > _MOST_ELEMENTS:
+        raise ParseError(f"{label} has the impossible shape {list(shape)}")
+    return shape
+
+
+def _decode(stored: np.ndarray, kind: str) -> np.ndarray:
+    if kind == "bool":
+        return stored != 0
+    if kind == "float16":
+        return stored.view("<f2")
+    if kind == "bfloat16":
+        return (stored.astype(np.uint32) << 16).view(np.float32)
+    if kind.endswith("int4"):
+        high_nibbles = np.stack([stored << 4, stored], axis=-1).ravel()
+        return high_nibbles.view(np.int8 if kind == "int4" else np.uint8) >> 4
+    return stored
+
+
+def _read_external(tensor: Any, folder: Path | None, size: int, label: str) -> bytes:
+    entries = {text(entry.key): text(entry.value) for entry in tensor.external_data}
+    location = entries.get("location", "")
+    label = f"{label} has its data in {location!r}"
+    if folder is None:
+        raise ParseError(f"{label}; load the model from its path, so that the file can be found")
+    try:
+        offset, length = int(entries.get("offset", 0)), int(entries.get("length", size))
+    except ValueError:
+        raise ParseError(f"{label}, at an offset or with a length that is no number") from None
+    if length != size:
+        raise ParseError(f"{label}, with a length of {length} bytes where its shape takes {size}")
+    try:
+        path = Path(os.path.realpath(folder / location))
+        if Path(location).is_absolute() or not path.is_relative_to(os.path.realpath(folder)):
+            raise ParseError(f"{label}, which is outside the model's folder")
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise ParseError(f"{label}, which is not a regular file")
+        if not 0 <= offset <= status.st_size - size:
+            raise ParseError(f"{label}, whose {status.st_size} bytes do not hold {size} at offset {offset}")
+        with path.open("rb") as file:
+            file.seek(offset)
+            return file.read(size)
+    except (OSError, ValueError) as error:
+        raise ParseError(f"{label}, which cannot be read ({getattr(error, 'strerror', error)})") from None
