@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-import abc
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from armnn_py.backends.reference.decoders import Decoder
+from armnn_py.backends.reference.encoders import Encoder
 from armnn_py.backends.workload import BaseWorkload, LayerT
 
 
@@ -41,11 +43,45 @@ class RefWorkload(BaseWorkload[LayerT]):
             handle.write(result)
 
 
-class RefRealWorkload(RefWorkload[LayerT], abc.ABC):
+class RefRealWorkload(RefWorkload[LayerT]):
     """Define a layer's result on what its values mean: reals are widened to float64 and rounded on store."""
 
+    @cached_property
+    def decoders(self) -> list[Decoder | None]:
+        """What reads each input, with ``None`` for an absent one."""
+        return [Decoder.for_tensor(source.info) if source else None for source in self.layer.sources]
+
+    @cached_property
+    def encoders(self) -> list[Encoder]:
+        """What writes each output."""
+        return [Encoder.for_tensor(slot.info) for slot in self.layer.outputs]
+
     def decode(self, stored: Sequence[np.ndarray | None]) -> Sequence[np.ndarray | None]:
-        raise NotImplementedError
+        pairs = zip(self.decoders, stored, strict=True)
+        return [
+            None if decoder is None or array is None else decoder.decode(array) for decoder, array in pairs
+        ]
 
     def encode(self, results: Sequence[np.ndarray]) -> list[np.ndarray]:
-        raise NotImplementedError
+        return [encoder.encode(result) for encoder, result in zip(self.encoders, results, strict=True)]
+
+
+class RefMovementWorkload(RefRealWorkload[LayerT]):
+    """Define a result made of input elements: their stored values, unless they have to be converted."""
+
+    @cached_property
+    def converts(self) -> bool:
+        """Whether a stored value of some input would mean another number in the output."""
+        y = self.layer.output.info
+        data = [slot.info for slot in self.layer.inputs if slot.info.is_real]
+        return not y.is_per_axis and not all(map(y.same_elements, data))
+
+    def element(self, value: Any) -> np.ndarray:
+        """Give a number in the form in which ``compute`` has its elements."""
+        return np.asarray(value, np.float64) if self.converts else self.encoders[0].encode(value)
+
+    def decode(self, stored: Sequence[np.ndarray | None]) -> Sequence[np.ndarray | None]:
+        return super().decode(stored) if self.converts else stored
+
+    def encode(self, results: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return super().encode(results) if self.converts else RefWorkload.encode(self, results)

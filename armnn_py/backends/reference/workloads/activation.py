@@ -1,0 +1,45 @@
+"""Activation functions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from armnn_py.backends.reference.functions import erf, sigmoid
+from armnn_py.backends.reference.workload import RefRealWorkload
+from armnn_py.layers import ActivationLayer, PreluLayer
+
+#: Each function of ``x``, ``a`` and ``b``, apart from the two that only clamp.
+_FUNCTIONS: dict[str, Callable[[np.ndarray, float, float], np.ndarray]] = {
+    "sigmoid": lambda x, a, b: sigmoid(x),
+    "tanh": lambda x, a, b: a * np.tanh(b * x),
+    "linear": lambda x, a, b: a * x + b,
+    "soft_relu": lambda x, a, b: np.logaddexp(0, x),
+    "leaky_relu": lambda x, a, b: np.where(x > 0, x, a * x),
+    "abs": lambda x, a, b: np.abs(x),
+    "sqrt": lambda x, a, b: np.sqrt(x),
+    "square": lambda x, a, b: np.square(x),
+    "elu": lambda x, a, b: np.where(x > 0, x, a * np.expm1(x)),
+    "hard_swish": lambda x, a, b: x * np.clip(x + 3, 0, 6) / 6,
+    "gelu": lambda x, a, b: x * (1 + erf(x / math.sqrt(2))) / 2,
+    "gelu_tanh": lambda x, a, b: x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))) / 2,
+    "hard_sigmoid": lambda x, a, b: np.clip(a * x + b, 0, 1),
+}
+
+
+class RefActivationWorkload(RefRealWorkload[ActivationLayer]):
+    """Define the result of :class:`~armnn_py.layers.ActivationLayer`."""
+
+    def compute(self, x: np.ndarray) -> np.ndarray:
+        if self.layer.bounds is not None:
+            return np.clip(x, *self.layer.bounds)
+        return _FUNCTIONS[self.layer.descriptor.function](x, self.layer.a, self.layer.b)
+
+
+class RefPreluWorkload(RefRealWorkload[PreluLayer]):
+    """Define the result of :class:`~armnn_py.layers.PreluLayer`."""
+
+    def compute(self, x: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+        return np.where(x >= 0, x, alpha * x)

@@ -1,0 +1,117 @@
+"""Arithmetic and comparisons, element by element."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from armnn_py.backends.reference.functions import erf
+from armnn_py.backends.reference.workload import RefMovementWorkload, RefRealWorkload
+from armnn_py.layers import ComparisonLayer, ElementwiseBinaryLayer, ElementwiseUnaryLayer, SelectLayer
+
+
+def _divide(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    # NumPy's integer divisions and remainders give 0 for a divisor of 0.
+    return a / b if a.dtype.kind == "f" else (a - np.fmod(a, b)) // b
+
+
+def _floor_divide(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.floor((a / b).astype(np.float32)) if a.dtype.kind == "f" else a // b
+
+
+def _power(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    if a.dtype.kind == "f":
+        return np.power(a, b)
+    inverse = np.where(np.abs(a) == 1, np.power(a, b & 1), 0)
+    return np.where(b < 0, inverse, np.power(a, np.maximum(b, 0)))
+
+
+_BINARY: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "div": _divide,
+    "maximum": np.maximum,
+    "minimum": np.minimum,
+    "squared_difference": lambda a, b: np.square(a - b),
+    "power": _power,
+    "floor_div": _floor_divide,
+    "floor_mod": np.mod,
+    "trunc_mod": np.fmod,
+    "logical_and": np.logical_and,
+    "logical_or": np.logical_or,
+    "logical_xor": np.logical_xor,
+    "bitwise_and": np.bitwise_and,
+    "bitwise_or": np.bitwise_or,
+    "bitwise_xor": np.bitwise_xor,
+    "shift_left": np.left_shift,
+    "shift_right": np.right_shift,
+}
+
+_UNARY: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "abs": np.abs,
+    "exp": np.exp,
+    "sqrt": np.sqrt,
+    "rsqrt": lambda x: 1 / np.sqrt(x),
+    "neg": np.negative,
+    "logical_not": np.logical_not,
+    "log": np.log,
+    "sin": np.sin,
+    "cos": np.cos,
+    "tan": np.tan,
+    "ceil": np.ceil,
+    "floor": np.floor,
+    "round": np.rint,
+    "sign": np.sign,
+    "erf": erf,
+    "reciprocal": np.reciprocal,
+    "bitwise_not": np.invert,
+    "is_nan": np.isnan,
+    "is_inf": np.isinf,
+    "asin": np.arcsin,
+    "acos": np.arccos,
+    "atan": np.arctan,
+    "sinh": np.sinh,
+    "cosh": np.cosh,
+    "asinh": np.arcsinh,
+    "acosh": np.arccosh,
+    "atanh": np.arctanh,
+}
+
+_COMPARISONS: dict[str, np.ufunc] = {
+    "equal": np.equal,
+    "greater": np.greater,
+    "greater_or_equal": np.greater_equal,
+    "less": np.less,
+    "less_or_equal": np.less_equal,
+    "not_equal": np.not_equal,
+}
+
+
+class RefElementwiseBinaryWorkload(RefRealWorkload[ElementwiseBinaryLayer]):
+    """Define the result of :class:`~armnn_py.layers.ElementwiseBinaryLayer`."""
+
+    def compute(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return _BINARY[self.layer.descriptor.operation](a, b)
+
+
+class RefElementwiseUnaryWorkload(RefRealWorkload[ElementwiseUnaryLayer]):
+    """Define the result of :class:`~armnn_py.layers.ElementwiseUnaryLayer`."""
+
+    def compute(self, x: np.ndarray) -> np.ndarray:
+        return _UNARY[self.layer.descriptor.operation](x)
+
+
+class RefComparisonWorkload(RefRealWorkload[ComparisonLayer]):
+    """Define the result of :class:`~armnn_py.layers.ComparisonLayer`."""
+
+    def compute(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return _COMPARISONS[self.layer.descriptor.operation](a, b)
+
+
+class RefSelectWorkload(RefMovementWorkload[SelectLayer]):
+    """Define the result of :class:`~armnn_py.layers.SelectLayer`."""
+
+    def compute(self, condition: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return np.where(condition, a, b)
