@@ -1,0 +1,53 @@
+# Each target installs what it needs into .venv. ARGS is passed on: make bench ARGS="all --quick"
+
+PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+VENV := .venv
+BIN := $(VENV)/bin
+WORKERS ?= 2
+
+.PHONY: help run test docs lint format bench check-install clean
+
+help:  ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "make %-14s %s\n", $$1, $$2 }'
+
+run: $(VENV)/has-base  ## Classify a picture of a digit on CpuAcc
+	$(BIN)/armnn-py run --backend CpuAcc armnn_py/samples/digits_int8.tflite armnn_py/samples/seven.png $(ARGS)
+
+test: $(VENV)/has-test  ## Run the tests, and the examples on every backend
+	@$(BIN)/python -c 'import pyopencl; pyopencl.get_platforms()' 2>/dev/null || echo \
+		"There is no OpenCL driver for GpuAcc. Install your GPU's, or PoCL: apt install pocl-opencl-icd"
+	$(BIN)/python -m pytest -q -n $(WORKERS) --dist worksteal $(ARGS)
+
+docs: $(VENV)/has-docs  ## Build the site into docs/_build/html
+	$(BIN)/python -m sphinx -q --fresh-env --fail-on-warning docs docs/_build/html $(ARGS)
+	@echo "Open docs/_build/html/index.html"
+
+lint: $(VENV)/has-lint  ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/has-lint  ## Format the code and sort its imports
+	$(BIN)/ruff check --select I --fix .
+	$(BIN)/ruff format .
+
+bench: $(VENV)/has-bench  ## Measure against LiteRT and ONNX Runtime
+	$(BIN)/python -m benchmarks $(ARGS)
+
+check-install: $(VENV)/has-base  ## Install from a wheel and from git, and run with no compiler
+	$(BIN)/python -m tools.check_install
+
+clean:  ## Remove what was built, but not .venv
+	rm -rf docs/_build docs/reference dist .mypy_cache .ruff_cache .pytest_cache .import_linter_cache
+
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo "Python 3.11 or newer is needed; name it with PYTHON=/path/to/python"; exit 1; }
+	$(PYTHON) -m venv $(VENV)
+
+# A stamp for each extra of pyproject.toml; "base" is none.
+$(VENV)/has-%: pyproject.toml | $(BIN)/pip
+	@echo "Installing into $(VENV); this is done once."
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".$(if $(filter-out base,$*),[$*])"
+	@touch $@

@@ -1,0 +1,30 @@
+"""The ``armnn-py`` command. Each subcommand is a module here, and an entry in the list below."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+import armnn_py
+from armnn_py.cli import run, spec
+from armnn_py.cli.terminal import printable_lines
+
+
+class _Group(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except armnn_py.ArmnnError as error:
+            raise click.ClickException(printable_lines(str(error))) from None
+
+
+@click.group(
+    "armnn-py",
+    cls=_Group,
+    commands=[run.command, spec.command],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(armnn_py.__version__)
+def main() -> None:
+    """Run TFLite and ONNX models at native speed on any CPU or OpenCL GPU."""

@@ -1,0 +1,1 @@
+"""Reads pictures, arrays and labels as people save them, and writes outputs."""

@@ -1,0 +1,120 @@
+"""Runs the examples of a class on one backend, with fallback off, and judges the result."""
+
+from __future__ import annotations
+
+import doctest
+import enum
+import inspect
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import armnn_py
+from armnn_py.backends import BaseWorkload, backend_ids, get_backend
+from armnn_py.backends.registry import using_backends
+from armnn_py.errors import UnsupportedError
+from armnn_py.graph import BindableLayer
+from armnn_py.graph.layer import LAYER_TYPES
+from armnn_py.runtime.execution import Task
+from armnn_py.spec.catalog import Entry
+from armnn_py.spec.observation import Observation, observing
+
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+REFERENCE = "CpuRef"
+
+
+class Verdict(enum.StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    #: The backend's own ``LayerSupport`` refused a layer.
+    UNSUPPORTED = "unsupported"
+    #: The backend cannot work on this machine.
+    UNAVAILABLE = "unavailable"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict
+    #: Why the verdict is not a pass.
+    detail: str = ""
+    #: What ran on the backend.
+    tasks: tuple[Task, ...] = ()
+
+
+def predefined() -> dict[str, Any]:
+    """Give the names that examples use without importing them."""
+    return {"np": np, "ann": armnn_py, "__name__": "__main__"}
+
+
+def examples_of(entry: Entry) -> list[doctest.DocTest]:
+    """Give the examples of a class and of its members, or those of a function."""
+    module = sys.modules[entry.value.__module__]
+    found = doctest.DocTestFinder().find(entry.value, entry.path, module, globs=predefined())
+    return [test for test in found if test.examples]
+
+
+def backends_for(entry: Entry) -> list[str]:
+    """Give the ids on which an entry's examples run: all, but a backend's own classes run on it alone."""
+    packages = {name: type(get_backend(name)).__module__.rpartition(".")[0] for name in backend_ids()}
+    owners = [name for name, package in packages.items() if entry.value.__module__.startswith(f"{package}.")]
+    return owners or backend_ids()
+
+
+class _Runner(doctest.DocTestRunner):
+    """Keeps the report of the first failure, since the later ones mostly follow from it."""
+
+    def __init__(self) -> None:
+        super().__init__(verbose=False, optionflags=FLAGS | doctest.FAIL_FAST)
+        self.error: BaseException | None = None
+
+    def report_unexpected_exception(self, out: Any, test: Any, example: Any, exc_info: Any) -> None:
+        self.error = exc_info[1]
+        super().report_unexpected_exception(out, test, example, exc_info)
+
+
+def run_doctests(
+    tests: Sequence[doctest.DocTest], keep_names: bool = False
+) -> tuple[str, BaseException | None]:
+    """Give the report of what failed, which is empty if nothing did, and the exception behind it if any."""
+    runner = _Runner()
+    report: list[str] = []
+    for test in tests:
+        runner.run(test, out=report.append, clear_globs=not keep_names)
+    return "".join(report).strip("*\n"), runner.error
+
+
+def run_examples(entry: Entry, backend: str, broken: type[BaseWorkload[Any]] | None = None) -> Outcome:
+    """Run an entry's examples on a backend. With ``broken``, that workload class gives wrong outputs."""
+    if not (status := get_backend(backend).availability()):
+        return Outcome(Verdict.UNAVAILABLE, status.reason)
+    if not examples_of(entry):
+        return Outcome(Verdict.FAILED, f"{entry.name} has no example")
+    # The optimiser may turn the layer into another; the example must then hold without its passes too.
+    for passes in (True, False):
+        with using_backends([backend]), observing(passes, broken) as seen:
+            report, error = run_doctests(examples_of(entry))
+        if report:
+            return _failure(report, error, seen, backend)
+        tasks = tuple(task for task in seen.tasks if task.step.backend == backend)
+        if _shows_subject(entry.value, tasks):
+            return Outcome(Verdict.PASSED, tasks=tasks)
+    return Outcome(Verdict.FAILED, f"the example passes, but no {entry.name} runs on {backend} in it")
+
+
+def _failure(report: str, error: BaseException | None, seen: Observation, backend: str) -> Outcome:
+    reasons = [reason for step in seen.refused for name, reason in step.refusals if name == backend]
+    if reasons and isinstance(error, UnsupportedError) and backend != REFERENCE:
+        return Outcome(Verdict.UNSUPPORTED, reasons[0])
+    return Outcome(Verdict.FAILED, report)
+
+
+def _shows_subject(subject: Any, tasks: Sequence[Task]) -> bool:
+    """Tell whether a layer or workload class was among what ran. Other classes need not be."""
+    if subject in LAYER_TYPES.values() and not issubclass(subject, BindableLayer):
+        return any(isinstance(layer, subject) for task in tasks for layer in task.step.layers)
+    if inspect.isclass(subject) and issubclass(subject, BaseWorkload) and subject.layer_type:
+        return any(isinstance(task.workload, subject) for task in tasks)
+    return True

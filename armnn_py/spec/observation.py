@@ -1,0 +1,64 @@
+"""Watches what the optimiser and the runtime do while an example runs.
+
+It wraps their methods for the length of a block, so that ordinary runs pay nothing for it. The wrapping is
+seen by every thread.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+from armnn_py.backends import BaseWorkload
+from armnn_py.graph import Layer
+from armnn_py.optimizer.assignment import Preferences, Step
+from armnn_py.runtime.execution import Execution, Task
+
+
+@dataclass
+class Observation:
+    """The tasks that ran, and the steps that no listed backend would take."""
+
+    tasks: list[Task] = field(default_factory=list)
+    refused: list[Step] = field(default_factory=list)
+
+
+@contextlib.contextmanager
+def observing(passes: bool = True, broken: type[BaseWorkload[Any]] | None = None) -> Iterator[Observation]:
+    """Watch a block. Without ``passes`` no layer is rewritten; a ``broken`` workload gives wrong outputs."""
+    seen = Observation()
+    real_choose, real_run = Preferences.choose, Execution.run
+
+    def choose(preferences: Preferences, layer: Layer[Any]) -> Step:
+        step = real_choose(preferences, layer)
+        if not step.backend:
+            seen.refused.append(step)
+        return step
+
+    def execute_wrongly(task: Task) -> None:
+        task.workload.execute()
+        if type(task.workload) is broken:
+            for handle in task.workload.outputs:
+                values = handle.read()
+                handle.write(np.asarray(~values if values.dtype == bool else values + 1))
+
+    def run(
+        execution: Execution, arrays: Sequence[np.ndarray], each: Callable[[Task], None] | None = None
+    ) -> list[np.ndarray]:
+        outputs = real_run(execution, arrays, execute_wrongly if broken else each)
+        seen.tasks += execution.tasks
+        return outputs
+
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(mock.patch.object(Preferences, "choose", choose))
+        stack.enter_context(mock.patch.object(Execution, "run", run))
+        if not passes:
+            optimizer = importlib.import_module("armnn_py.optimizer.optimize")
+            stack.enter_context(mock.patch.multiple(optimizer, PHASES=(), fuse=list))
+        yield seen

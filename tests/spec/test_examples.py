@@ -1,0 +1,90 @@
+"""The harness must fail what is wrong, or the specification says nothing."""
+
+import pytest
+
+import armnn_py as ann
+from armnn_py.backends import LayerSupport, Status, registry
+from armnn_py.backends.reference import RefBackend
+from armnn_py.spec.catalog import Entry, public_entries
+from armnn_py.spec.examples import Verdict, backends_for, run_examples
+
+ENTRIES = {entry.name: entry for entry in public_entries()}
+RELU = """Rectify.
+
+>>> net = ann.Network()
+>>> net.add_output("y", net.add_activation({source}, function="relu"))
+>>> ann.Model(net).run({argument})[0].tolist()
+{result}
+"""
+
+
+def verdict_of(monkeypatch, docstring, backend="CpuRef"):
+    monkeypatch.setattr(ann.layers.ActivationLayer, "__doc__", docstring)
+    return run_examples(ENTRIES["ActivationLayer"], backend)
+
+
+def fed(result):
+    return RELU.format(source='net.add_input("x", (2,))', argument="np.float32([-1, 2])", result=result)
+
+
+@pytest.fixture
+def refuser(monkeypatch):
+    class Refuser(RefBackend):
+        id = "Refuser"
+        layer_support = LayerSupport([])
+
+    monkeypatch.setitem(registry._backends, "Refuser", Refuser())
+    return Refuser
+
+
+def test_a_right_example_passes(monkeypatch):
+    outcome = verdict_of(monkeypatch, fed("[0.0, 2.0]"))
+    assert outcome.verdict is Verdict.PASSED
+    assert [task.workload.layer.kind for task in outcome.tasks] == ["Activation"]
+
+
+def test_a_wrong_example_fails_with_both_values(monkeypatch):
+    outcome = verdict_of(monkeypatch, fed("[1.0, 2.0]"))
+    assert outcome.verdict is Verdict.FAILED
+    assert "[1.0, 2.0]" in outcome.detail and "[0.0, 2.0]" in outcome.detail
+
+
+def test_an_example_that_never_runs_its_layer_fails(monkeypatch):
+    outcome = verdict_of(monkeypatch, ">>> 1 + 1\n2")
+    assert (outcome.verdict, "no ActivationLayer runs" in outcome.detail) == (Verdict.FAILED, True)
+
+
+def test_an_example_that_names_another_backend_fails(monkeypatch, refuser):
+    docstring = fed("[0.0, 2.0]").replace("Model(net)", "Model(net, ['CpuRef'])")
+    assert verdict_of(monkeypatch, docstring, "Refuser").verdict is Verdict.FAILED
+
+
+def test_no_example_fails(monkeypatch):
+    assert verdict_of(monkeypatch, "Rectify.").verdict is Verdict.FAILED
+
+
+def test_a_refusal_is_unsupported_and_nothing_falls_back(monkeypatch, refuser):
+    outcome = verdict_of(monkeypatch, fed("[0.0, 2.0]"), "Refuser")
+    assert (outcome.verdict, outcome.detail) == (Verdict.UNSUPPORTED, "there is no Activation workload")
+
+
+def test_an_unsupported_error_from_elsewhere_is_a_failure(monkeypatch, refuser):
+    outcome = verdict_of(monkeypatch, ">>> raise ann.UnsupportedError('no')", "Refuser")
+    assert outcome.verdict is Verdict.FAILED
+
+
+def test_an_unavailable_backend_says_why(monkeypatch, refuser):
+    monkeypatch.setattr(refuser, "availability", lambda self: Status(False, "no driver"))
+    outcome = run_examples(ENTRIES["ActivationLayer"], "Refuser")
+    assert (outcome.verdict, outcome.detail) == (Verdict.UNAVAILABLE, "no driver")
+
+
+def test_a_backends_own_classes_run_on_it_alone():
+    assert backends_for(ENTRIES["RefBackend"]) == ["CpuRef"]
+    assert set(backends_for(ENTRIES["Network"])) >= {"CpuRef", "CpuAcc", "GpuAcc"}
+
+
+def test_an_entry_has_its_shortest_path_and_no_inherited_docstring():
+    assert ENTRIES["Network"].path == "armnn_py.Network"
+    assert "armnn_py.graph" in ENTRIES["Network"].packages
+    assert Entry("Child", type("Child", (ann.Network,), {}), ("armnn_py",)).docstring == ""
