@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -24,6 +24,14 @@ from armnn_py.graph.slots import OutputSlot
 from armnn_py.tensor import BaseTensor, ConstTensor, DataType, Quantization, TensorInfo
 
 LayerT = TypeVar("LayerT", bound=Layer[Any])
+
+
+class State(NamedTuple):
+    """An input that takes the value which an output had in the run before."""
+
+    input: str
+    output: str
+    initial: ConstTensor
 
 
 class Network:
@@ -52,6 +60,12 @@ class Network:
         self.output_layers: list[OutputLayer] = []
         #: Text that came with the model, such as its labels.
         self.metadata: dict[str, str] = {}
+        #: Other names for inputs, such as those of a TFLite signature, each with the input's own name.
+        self.input_aliases: dict[str, str] = {}
+        #: Other names for outputs, each with the output's own name.
+        self.output_aliases: dict[str, str] = {}
+        #: The outputs that a :class:`Model` feeds back to inputs; see :meth:`add_state`.
+        self.states: list[State] = []
         self._layers: dict[Layer[Any], None] = {}  # an ordered set
         self._added = 0
         # While an operator or a pass adds layers, they take the name of the layer that they replace.
@@ -73,6 +87,39 @@ class Network:
         """Return ``source`` to the caller. ``declared`` describes it for as long as its shape is unknown."""
         binding = _binding(self.output_layers, name, declared)
         self.output_layers.append(self.add_layer(OutputLayer, [source], binding, name=name))
+
+    def add_state(self, input: str, output: str, initial: Any = None) -> None:
+        """Make a :class:`Model` feed an output to an input in its next run, and hide both from its caller.
+
+        The input is ``initial``, by default real zeros, in the first run and after :meth:`Model.reset`.
+        A :class:`Runtime` keeps no state: there, both stay the caller's to pass.
+
+        Examples
+        --------
+        >>> net = ann.Network()
+        >>> x, before = net.add_input("x", (1,)), net.add_input("before", (1,))
+        >>> net.add_output("change", net.add_elementwise_binary(x, before, operation="sub"))
+        >>> net.add_output("latest", x)
+        >>> net.add_state("before", "latest", initial=np.float32([1]))
+        >>> model = ann.Model(net)
+        >>> model.run(np.float32([5])), model.run(np.float32([7]))
+        ([array([4.], dtype=float32)], [array([2.], dtype=float32)])
+        """
+        info = next((layer.output.info for layer in self.input_layers if layer.name == input), None)
+        if info is None or all(layer.name != output for layer in self.output_layers):
+            raise InvalidArgumentError(f"a state needs an input {input!r} and an output {output!r}")
+        if any(state.input == input for state in self.states):
+            raise InvalidArgumentError(f"input {input!r} is a state already")
+        if initial is None and not info.is_concrete:
+            raise InvalidArgumentError(f"state {input!r} is {info}, so it needs an initial value")
+        value = np.broadcast_to(info.quantize(0), info.shape) if initial is None else _as_array(initial)
+        sizes = zip(info.shape, value.shape, strict=False)
+        fits = value.ndim == info.rank and all(isinstance(want, str) or want == got for want, got in sizes)
+        if not fits or value.dtype != info.dtype:
+            raise InvalidArgumentError(
+                f"state {input!r}: expected {info}, got {value.dtype}{list(value.shape)}"
+            )
+        self.states.append(State(input, output, ConstTensor(value, info.quantization)))
 
     def add_constant(
         self, value: Any, quantization: Quantization | None = None, *, name: str | None = None

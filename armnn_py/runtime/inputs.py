@@ -14,8 +14,9 @@ from armnn_py.tensor import TensorInfo
 class InputBinder:
     """Matches arguments to inputs by position or name, and checks their types and fixed dimensions."""
 
-    def __init__(self, infos: Mapping[str, TensorInfo]) -> None:
+    def __init__(self, infos: Mapping[str, TensorInfo], aliases: Mapping[str, str] | None = None) -> None:
         self._infos = infos
+        self._aliases = {alias: name for alias, name in (aliases or {}).items() if alias not in infos}
         self._exact = [(np.ndarray, info.shape, info.dtype) for info in infos.values()]
 
     def bind(self, positional: Sequence[Any], named: Mapping[str, Any]) -> Sequence[np.ndarray]:
@@ -31,9 +32,14 @@ class InputBinder:
         if len(positional) == 1 and isinstance(positional[0], Mapping):
             positional, named = [], {**positional[0], **named}
         values = dict(zip(self._infos, positional, strict=False))
-        problems = [f"there is no input {name!r}" for name in named if name not in self._infos]
-        problems += [f"input {name!r} is given twice" for name in named if name in values]
-        values.update(named)
+        problems = []
+        for key, value in named.items():
+            name = self._aliases.get(key, key)
+            if name not in self._infos:
+                problems.append(f"there is no input {key!r}")
+            elif name in values:
+                problems.append(f"input {name!r} is given twice")
+            values[name] = value
         if len(positional) > len(self._infos):
             problems.append(f"got {len(positional)} inputs")
         problems += [f"input {name!r} is missing" for name in self._infos if name not in values]

@@ -1,0 +1,165 @@
+"""Operators that work on each element alone."""
+
+from __future__ import annotations
+
+import functools
+from functools import partial
+
+import numpy as np
+
+from armnn_py.errors import ParseError
+from armnn_py.formats.tflite.converters.node import CLAMPS, Converter, Node
+from armnn_py.graph import OutputSlot
+
+
+def _activation(function: str, node: Node, x: OutputSlot) -> OutputSlot:
+    return node.net.add_activation(x, function=function, **node.elements)
+
+
+def _clamp(kind: str, node: Node, x: OutputSlot) -> OutputSlot:
+    return node.clamp(x, kind, **node.elements)
+
+
+def _leaky_relu(node: Node, x: OutputSlot) -> OutputSlot:
+    return node.net.add_activation(x, function="leaky_relu", a=node.options["alpha"], **node.elements)
+
+
+def _gelu(node: Node, x: OutputSlot) -> OutputSlot:
+    return _activation("gelu_tanh" if node.options["approximate"] else "gelu", node, x)
+
+
+def _square(node: Node, x: OutputSlot) -> OutputSlot:
+    return _activation("square", node, x) if x.info.is_real else _binary("mul", node, x, x)
+
+
+def _prelu(node: Node, x: OutputSlot, alpha: OutputSlot) -> OutputSlot:
+    return node.net.add_prelu(x, alpha, **node.elements)
+
+
+def _unary(operation: str, node: Node, x: OutputSlot) -> OutputSlot:
+    return node.net.add_elementwise_unary(x, operation=operation, **node.elements)
+
+
+def _binary(operation: str, node: Node, a: OutputSlot, b: OutputSlot) -> OutputSlot:
+    return node.activate(node.net.add_elementwise_binary(a, b, operation=operation, **node.elements))
+
+
+def _on_stored_values(operation: str, node: Node, a: OutputSlot, b: OutputSlot) -> OutputSlot:
+    plain = [node.requalify(x, None) for x in (a, b)]
+    return node.net.add_elementwise_binary(*plain, operation=operation)
+
+
+def _add_n(node: Node, *terms: OutputSlot) -> OutputSlot:
+    return functools.reduce(partial(_binary, "add", node), terms)
+
+
+def _comparison(operation: str, node: Node, a: OutputSlot, b: OutputSlot) -> OutputSlot:
+    return node.net.add_comparison(a, b, operation=operation)
+
+
+def _select_v2(node: Node, condition: OutputSlot, a: OutputSlot, b: OutputSlot) -> OutputSlot:
+    return node.net.add_select(condition, node.meaning(a), node.meaning(b))
+
+
+def _select(node: Node, condition: OutputSlot, a: OutputSlot, b: OutputSlot) -> OutputSlot:
+    if condition.info.rank == 1:  # it chooses whole rows, where broadcasting would choose columns
+        condition = node.reshape(condition, condition.shape + (1,) * (a.info.rank - 1))
+    return _select_v2(node, condition, a, b)
+
+
+def _atan2(node: Node, y: OutputSlot, x: OutputSlot) -> OutputSlot:
+    net, number = node.net, y.info.dtype.type
+
+    def unary(operation: str, a: OutputSlot) -> OutputSlot:
+        return net.add_elementwise_unary(a, operation=operation)
+
+    def has_minus_sign(a: OutputSlot) -> OutputSlot:  # the reciprocal tells the two zeros apart
+        total = net.add_elementwise_binary(a, unary("reciprocal", a), operation="add")
+        return net.add_comparison(total, number(0), operation="less")
+
+    width = unary("abs", x)
+    # Dividing would give NaN where both are zero or both are infinite.
+    is_diagonal = net.add_comparison(unary("abs", y), width, operation="equal")
+    slope = net.add_select(
+        is_diagonal, unary("sign", y), net.add_elementwise_binary(y, width, operation="div")
+    )
+    angle = unary("atan", slope)
+    half_turn = net.add_select(has_minus_sign(y), number(-np.pi), number(np.pi))
+    mirrored = net.add_elementwise_binary(half_turn, angle, operation="sub")
+    return net.add_select(has_minus_sign(x), mirrored, angle)
+
+
+def _cast(node: Node, x: OutputSlot) -> OutputSlot:
+    plain = node.requalify(x, None)
+    if x.info.data_type is node.output.data_type:
+        return plain
+    return node.net.add_cast(plain, dtype=node.output.data_type)
+
+
+def _quantize(node: Node, x: OutputSlot) -> OutputSlot:
+    if not node.output.is_quantized:
+        raise ParseError(f"expected an output of 8 or 16 bits with a scale above zero, got {node.output}")
+    return node.net.add_quantize(x, **node.elements)
+
+
+def _dequantize(node: Node, x: OutputSlot) -> OutputSlot:
+    return node.stored(node.real(x), node.output)
+
+
+def _identity(node: Node, x: OutputSlot) -> OutputSlot:
+    return x
+
+
+_ACTIVATIONS = {"LOGISTIC": "sigmoid", "TANH": "tanh", "ELU": "elu", "HARD_SWISH": "hard_swish"}
+_UNARY = (
+    *("ABS", "CEIL", "COS", "EXP", "FLOOR", "LOG", "LOGICAL_NOT", "NEG", "ROUND", "RSQRT", "SIGN", "SIN"),
+    "SQRT",
+)
+_BINARY = (
+    "ADD",
+    "SUB",
+    "MUL",
+    "DIV",
+    "MAXIMUM",
+    "MINIMUM",
+    "SQUARED_DIFFERENCE",
+    "LOGICAL_AND",
+    "LOGICAL_OR",
+)
+_INTEGRAL = {
+    "FLOOR_DIV": "floor_div",
+    "FLOOR_MOD": "floor_mod",
+    "BITWISE_XOR": "bitwise_xor",
+    "RIGHT_SHIFT": "shift_right",
+}
+_COMPARISONS = {
+    "EQUAL": "equal",
+    "NOT_EQUAL": "not_equal",
+    "GREATER": "greater",
+    "GREATER_EQUAL": "greater_or_equal",
+    "LESS": "less",
+    "LESS_EQUAL": "less_or_equal",
+}
+
+CONVERTERS: dict[str, Converter] = {
+    **{kind: partial(_activation, function) for kind, function in _ACTIVATIONS.items()},
+    **{kind: partial(_clamp, kind) for kind in CLAMPS},
+    **{kind: partial(_unary, kind.lower()) for kind in _UNARY},
+    **{kind: partial(_binary, kind.lower()) for kind in _BINARY},
+    **{kind: partial(_on_stored_values, operation) for kind, operation in _INTEGRAL.items()},
+    **{kind: partial(_comparison, operation) for kind, operation in _COMPARISONS.items()},
+    "ADD_N": _add_n,
+    "ATAN2": _atan2,
+    "CAST": _cast,
+    "DENSIFY": _identity,  # a sparse constant is expanded when it is read
+    "DEQUANTIZE": _dequantize,
+    "GELU": _gelu,
+    "LEAKY_RELU": _leaky_relu,
+    "POW": partial(_binary, "power"),
+    "PRELU": _prelu,
+    "QUANTIZE": _quantize,
+    "READ_VARIABLE": _identity,  # its input is the variable's present value
+    "SELECT": _select,
+    "SELECT_V2": _select_v2,
+    "SQUARE": _square,
+}

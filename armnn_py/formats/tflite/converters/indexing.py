@@ -1,0 +1,125 @@
+"""Operators that pick or place elements by position."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from armnn_py.errors import ParseError, UnsupportedError
+from armnn_py.formats.tflite.converters.node import MOST_ELEMENTS, Converter, Node, positive_axis
+from armnn_py.graph import OutputSlot
+from armnn_py.tensor import MAX_RANK, DataType
+
+
+def _slice(node: Node, x: OutputSlot, begin: OutputSlot, size: OutputSlot) -> OutputSlot:
+    starts = node.ints(begin)
+    axes = zip(x.shape, starts, node.ints(size), strict=True)
+    sizes = [extent - start if length == -1 else length for extent, start, length in axes]
+    return node.net.add_slice(x, begin=starts, size=sizes)
+
+
+def _strided_slice(
+    node: Node, x: OutputSlot, begin: OutputSlot, end: OutputSlot, strides: OutputSlot
+) -> OutputSlot:
+    def is_set(mask: str, position: int) -> bool:
+        return bool(node.options[f"{mask}_mask"] >> position & 1)
+
+    entries = list(zip(node.ints(begin), node.ints(end), node.ints(strides), strict=True))
+    if len(entries) > 2 * MAX_RANK:
+        raise ParseError(f"expected at most {2 * MAX_RANK} entries in a slice, got {len(entries)}")
+    ellipses = [i for i in range(len(entries)) if is_set("ellipsis", i)]
+    named = sum(not is_set("new_axis", i) for i in range(len(entries)) if i not in ellipses)
+    if len(ellipses) > 1 or named > x.info.rank:
+        raise ParseError(f"a slice of {named} axes and {len(ellipses)} ellipses does not fit {x.info}")
+    cuts: list[slice] = []  # one for each axis of the input
+    shape: list[int] = []
+    for position, (start, stop, step) in enumerate(entries):
+        if position in ellipses:
+            skipped = x.shape[len(cuts) :][: x.info.rank - named]
+            cuts += [slice(None, None, 1)] * len(skipped)
+            shape += skipped
+        elif is_set("new_axis", position):
+            shape.append(1)
+        elif is_set("shrink_axis", position):
+            index = 0 if is_set("begin", position) else _index(start, x.shape[len(cuts)])
+            cuts.append(slice(index, index + 1, 1))
+        else:
+            extent, first = x.shape[len(cuts)], None if is_set("begin", position) else start
+            if node.options["offset"]:  # the end is counted from the beginning
+                stop += slice(first, None, step).indices(extent)[0]
+            cuts.append(slice(first, None if is_set("end", position) else stop, step))
+            shape.append(len(range(extent)[cuts[-1]]))
+    shape += x.shape[len(cuts) :]
+    cuts += [slice(None, None, 1)] * (x.info.rank - len(cuts))
+    y = node.net.add_strided_slice(
+        x, begin=[c.start for c in cuts], end=[c.stop for c in cuts], stride=[c.step for c in cuts]
+    )
+    return node.reshape(y, shape)
+
+
+def _index(index: int, extent: int) -> int:
+    if not -extent <= index < extent:
+        raise ParseError(f"the index {index} is outside an axis of size {extent}")
+    return index % extent
+
+
+def _reverse(node: Node, x: OutputSlot, axes: OutputSlot) -> OutputSlot:
+    return node.net.add_reverse(x, axes=node.ints(axes))
+
+
+def _wide(node: Node, indices: OutputSlot) -> OutputSlot:
+    if indices.info.data_type is not DataType.INT16:
+        return indices
+    return node.net.add_cast(node.requalify(indices, None), dtype=DataType.INT32)
+
+
+def _gather(node: Node, x: OutputSlot, indices: OutputSlot) -> OutputSlot:
+    batch_dims = node.options["batch_dims"]
+    batch_dims += indices.info.rank if batch_dims < 0 else 0
+    return node.net.add_gather(x, _wide(node, indices), axis=node.options["axis"], batch_dims=batch_dims)
+
+
+def _gather_nd(node: Node, x: OutputSlot, indices: OutputSlot) -> OutputSlot:
+    return node.net.add_gather_nd(x, _wide(node, indices))
+
+
+def _embedding_lookup(node: Node, indices: OutputSlot, table: OutputSlot) -> OutputSlot:
+    if node.output.data_type is table.info.data_type:
+        return node.net.add_gather(table, indices)
+    if table.info.is_per_axis:
+        return node.net.add_gather(node.real_weights(table), indices)
+    return node.real_weights(node.net.add_gather(table, indices))  # so the table stays a quarter of the size
+
+
+def _scatter_nd(node: Node, indices: OutputSlot, updates: OutputSlot, shape: OutputSlot) -> OutputSlot:
+    zeros = node.net.add_broadcast_to(np.zeros((), updates.info.dtype), shape=node.ints(shape))
+    function = "max" if updates.info.data_type is DataType.BOOL else "add"
+    return node.net.add_scatter_nd(zeros, indices, node.requalify(updates, None), function=function)
+
+
+def _one_hot(
+    node: Node, indices: OutputSlot, depth: OutputSlot, on: OutputSlot, off: OutputSlot
+) -> OutputSlot:
+    axis, count = positive_axis(node.options["axis"], indices.info.rank + 1), node.integer(depth)
+    if not 0 <= count <= MOST_ELEMENTS:
+        raise UnsupportedError(f"expected a depth from 0 to {MOST_ELEMENTS:,}, got {count:,}")
+    before, after = indices.shape[:axis], indices.shape[axis:]
+    classes = np.arange(count, dtype=indices.info.dtype).reshape((count,) + (1,) * len(after))
+    is_hot = node.net.add_comparison(node.reshape(indices, (*before, 1, *after)), classes, operation="equal")
+    return node.net.add_select(is_hot, *(node.meaning(node.reshape(value, ())) for value in (on, off)))
+
+
+def _where(node: Node, condition: OutputSlot) -> OutputSlot:
+    return node.net.add_constant(np.argwhere(node.value(condition)).astype(node.output.dtype))
+
+
+CONVERTERS: dict[str, Converter] = {
+    "EMBEDDING_LOOKUP": _embedding_lookup,
+    "GATHER": _gather,
+    "GATHER_ND": _gather_nd,
+    "ONE_HOT": _one_hot,
+    "REVERSE_V2": _reverse,
+    "SCATTER_ND": _scatter_nd,
+    "SLICE": _slice,
+    "STRIDED_SLICE": _strided_slice,
+    "WHERE": _where,
+}

@@ -1,0 +1,175 @@
+"""What a converter works with, and the steps that many converters share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from armnn_py.errors import ParseError, UnsupportedError
+from armnn_py.graph import Network, OutputSlot
+from armnn_py.graph.operator import Expansion
+from armnn_py.layers.spatial import same_padding
+from armnn_py.tensor import DataType, Quantization, TensorInfo
+
+Converter = Callable[..., OutputSlot | Sequence[OutputSlot]]
+
+#: The lowest and highest result of each activation that is a clamp.
+CLAMPS = {"RELU": (0, math.inf), "RELU6": (0, 6), "RELU_N1_TO_1": (-1, 1), "RELU_0_TO_1": (0, 1)}
+
+#: The most elements of an array that a converter computes itself, or of a list that it reads.
+MOST_ELEMENTS = 1 << 24
+
+
+@dataclass(frozen=True)
+class Node:
+    """One operator while it is being converted."""
+
+    expansion: Expansion
+    options: dict[str, Any]
+    inputs: Sequence[OutputSlot | None]
+    outputs: Sequence[TensorInfo]
+    intermediates: Sequence[TensorInfo]
+
+    @property
+    def net(self) -> Network:
+        """The network to add layers to."""
+        return self.expansion.network
+
+    @property
+    def output(self) -> TensorInfo:
+        """The first output, as it is declared."""
+        return self.outputs[0]
+
+    @property
+    def elements(self) -> dict[str, Any]:
+        """The keywords that make an arithmetic layer give the declared elements."""
+        infos = [self.output, *(slot.info for slot in self.inputs if slot)]
+        narrow = [info for info in infos if info.data_type.is_integer and info.data_type.itemsize <= 2]
+        if len({info.is_quantized for info in narrow}) > 1:
+            plain = next(info for info in narrow if not info.is_quantized)
+            raise ParseError(
+                f"expected a quantisation scale above zero for {plain}, as its other tensors have"
+            )
+        return {"dtype": self.output.data_type, "quantization": self.output.quantization}
+
+    def value(self, slot: OutputSlot) -> np.ndarray:
+        """Give the stored values of a tensor that decides a shape or an option."""
+        if slot.info.size > MOST_ELEMENTS:
+            raise UnsupportedError(f"tensor {slot.name!r} decides a shape, but is as large as {slot.info}")
+        return self.expansion.value(slot)
+
+    def ints(self, slot: OutputSlot) -> list[int]:
+        """Give the values of a tensor of sizes or axes."""
+        if not slot.info.data_type.is_integer:
+            raise ParseError(f"expected integers in tensor {slot.name!r}, got {slot.info}")
+        return self.value(slot).ravel().tolist()
+
+    def integer(self, slot: OutputSlot) -> int:
+        """Give the value of a tensor that holds one size or axis."""
+        if slot.info.size != 1:
+            raise ParseError(f"expected one number in tensor {slot.name!r}, got {slot.info}")
+        return self.ints(slot)[0]
+
+    def pairs(self, slot: OutputSlot) -> list[tuple[int, int]]:
+        """Give the values of a tensor of paddings or crops."""
+        values = self.ints(slot)
+        return list(zip(values[::2], values[1::2], strict=True))
+
+    def reshape(self, x: OutputSlot, shape: Iterable[int]) -> OutputSlot:
+        """Give a tensor another shape, unless it has that one."""
+        shape = tuple(shape)
+        return x if x.shape == shape else self.net.add_reshape(x, shape=shape)
+
+    def requalify(self, x: OutputSlot, quantization: Quantization | None) -> OutputSlot:
+        """Keep a tensor's stored values, under another quantisation or none."""
+        if x.info.quantization == quantization:
+            return x
+        return self.net.add_reinterpret(x, quantization=quantization)
+
+    def meaning(self, x: OutputSlot, like: TensorInfo | None = None) -> OutputSlot:
+        """Make a tensor's stored values mean what those of ``like``, by default the output, do."""
+        return self.requalify(x, (like or self.output).quantization)
+
+    def zero(self) -> OutputSlot:
+        """Give a scalar constant that is zero among the output's elements."""
+        stored = np.array(self.output.zero_point, self.output.dtype)
+        return self.net.add_constant(stored, self.output.quantization)
+
+    def real(self, x: OutputSlot) -> OutputSlot:
+        """Give a tensor as float32, as the weights of a dynamic-range model are used."""
+        info = x.info
+        if info.data_type is DataType.FLOAT32:
+            return x
+        if not info.is_real:
+            raise ParseError(
+                f"expected a quantisation scale above zero for tensor {x.name!r}, which is {info}"
+            )
+        return self.net.add_dequantize(x)
+
+    def real_weights(self, weights: OutputSlot) -> OutputSlot:
+        """Give the float32 form of the weights of an operator on floats."""
+        info = weights.info
+        if info.data_type is DataType.UINT8 and info.quantization and not any(info.quantization.zero_points):
+            # The first dynamic-range models kept signed weights in tensors that were declared unsigned.
+            signed = self.net.add_cast(self.requalify(weights, None), dtype=DataType.INT8)
+            weights = self.requalify(signed, info.quantization)
+        return self.real(weights)
+
+    def stored(self, real: OutputSlot, like: TensorInfo) -> OutputSlot:
+        """Give a float32 tensor the elements of ``like``."""
+        if like.is_quantized:
+            return self.net.add_quantize(real, dtype=like.data_type, quantization=like.quantization)
+        if like.data_type is DataType.FLOAT16:
+            return self.net.add_cast(real, dtype=like.data_type)
+        return real
+
+    def padding(
+        self, space: Sequence[int], window: Sequence[int], stride: Sequence[int], dilation: Sequence[int]
+    ) -> list[tuple[int, int]]:
+        """Work out what the option SAME or VALID adds before and after each spatial axis."""
+        if min(stride) < 1:
+            raise ParseError(f"expected strides from 1 up, got {stride}")
+        if self.options["padding"] not in ("SAME", "VALID"):
+            raise ParseError(f"expected the padding SAME or VALID, got {self.options['padding']!r}")
+        if len(space) != len(stride) or len(window) != len(stride):
+            raise ParseError(f"expected {len(stride)} spatial axes, got {space} and a window of {window}")
+        if self.options["padding"] == "VALID":
+            return [(0, 0)] * len(stride)
+        return list(map(same_padding, space, window, stride, dilation))
+
+    def spatial(self, option: str, axes: str = "hw") -> list[int]:
+        """Gather an option that has a field for each spatial axis, such as ``stride_h`` and ``stride_w``."""
+        return [self.options[f"{option}_{axis}"] for axis in axes]
+
+    def clamp(self, x: OutputSlot, kind: str, **elements: Any) -> OutputSlot:
+        """Apply one of :data:`CLAMPS`."""
+        lowest, highest = CLAMPS[kind]
+        if not x.info.is_real:
+            bounds = np.clip([lowest, min(highest, 127)], *x.info.data_type.limits).astype(x.info.dtype)
+            x = self.net.add_elementwise_binary(x, bounds[0], operation="maximum")
+            return x if kind == "RELU" else self.net.add_elementwise_binary(x, bounds[1], operation="minimum")
+        if kind == "RELU":
+            return self.net.add_activation(x, function="relu", **elements)
+        return self.net.add_activation(x, function="bounded_relu", a=highest, b=lowest, **elements)
+
+    def activate(self, y: OutputSlot) -> OutputSlot:
+        """Apply the operator's fused activation, if it has one."""
+        kind = self.options.get("activation", "NONE")
+        if kind == "NONE":
+            return y
+        if kind in CLAMPS:
+            return self.clamp(y, kind)
+        if kind not in ("TANH", "SIGMOID"):
+            raise UnsupportedError(f"the fused activation {kind!r} is not supported")
+        return self.net.add_activation(y, function=kind.lower())
+
+
+def positive_axis(axis: int, rank: int) -> int:
+    """Check an axis that may count from the end, and count it from the start."""
+    if not -rank <= axis < rank:
+        raise ParseError(f"expected an axis from {-rank} to {rank - 1}, got {axis}")
+    return axis % rank

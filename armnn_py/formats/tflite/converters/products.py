@@ -1,0 +1,98 @@
+"""Convolutions and matrix products."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from armnn_py.errors import ParseError
+from armnn_py.formats.tflite.converters.node import Converter, Node
+from armnn_py.graph import OutputSlot
+from armnn_py.layers.spatial import same_padding
+from armnn_py.tensor import DataType
+
+
+def _weights_for(node: Node, x: OutputSlot, weights: OutputSlot) -> OutputSlot:
+    is_hybrid = x.info.data_type.is_float and not weights.info.data_type.is_float
+    return node.real_weights(weights) if is_hybrid else weights
+
+
+def _flat(node: Node, bias: OutputSlot | None) -> OutputSlot | None:
+    return bias and node.reshape(bias, [bias.info.size])
+
+
+def _window(node: Node, x: OutputSlot, weights: OutputSlot, axes: str = "hw") -> dict[str, Any]:
+    stride, dilation = node.spatial("stride", axes), node.spatial("dilation", axes)
+    padding = node.padding(x.shape[1:-1], weights.shape[1:-1], stride, dilation)
+    return {"stride": stride, "dilation": dilation, "padding": padding, **node.elements}
+
+
+def _conv_2d(node: Node, x: OutputSlot, weights: OutputSlot, bias: OutputSlot | None = None) -> OutputSlot:
+    window = _window(node, x, weights)
+    groups = x.shape[-1] // max(weights.shape[-1], 1)
+    weights = _weights_for(node, x, weights)
+    return node.activate(node.net.add_convolution2d(x, weights, _flat(node, bias), groups=groups, **window))
+
+
+def _depthwise(node: Node, x: OutputSlot, weights: OutputSlot, bias: OutputSlot | None = None) -> OutputSlot:
+    window = _window(node, x, weights)
+    weights = _weights_for(node, x, weights)
+    return node.activate(node.net.add_depthwise_convolution2d(x, weights, _flat(node, bias), **window))
+
+
+def _conv_3d(node: Node, x: OutputSlot, weights: OutputSlot, bias: OutputSlot | None = None) -> OutputSlot:
+    # This operator alone keeps the output channels last.
+    weights = node.net.add_transpose(_weights_for(node, x, weights), axes=(4, 0, 1, 2, 3))
+    window = _window(node, x, weights, "dhw")
+    return node.activate(node.net.add_convolution3d(x, weights, _flat(node, bias), **window))
+
+
+def _transpose_conv(
+    node: Node, output_shape: OutputSlot, weights: OutputSlot, x: OutputSlot, bias: OutputSlot | None = None
+) -> OutputSlot:
+    shape, stride = node.ints(output_shape), node.spatial("stride")
+    if (len(shape), x.info.rank, weights.info.rank) != (4, 4, 4) or min(*shape[1:], *stride) < 1:
+        raise ParseError(f"expected images and strides from 1 up, got {x.info} to {shape} by {stride}")
+    if (shape[0], shape[3]) != (x.shape[0], weights.shape[0]):
+        raise ParseError(f"the output shape {shape} does not fit {x.info} and the weights {weights.info}")
+    crops = []
+    for size, wanted, window, step in zip(x.shape[1:3], shape[1:3], weights.shape[1:3], stride, strict=True):
+        # The start is that of the convolution which this one undoes; the given shape decides the end.
+        before = same_padding(wanted, window, step)[0] if node.options["padding"] == "SAME" else 0
+        crops.append((before, (size - 1) * step + window - before - wanted))
+    y = node.net.add_transpose_convolution2d(
+        x, _weights_for(node, x, weights), _flat(node, bias), stride=stride, padding=crops, **node.elements
+    )
+    return node.activate(y)
+
+
+def _fully_connected(
+    node: Node, x: OutputSlot, weights: OutputSlot, bias: OutputSlot | None = None
+) -> OutputSlot:
+    if weights.info.rank != 2:
+        raise ParseError(f"expected a matrix of weights, got {weights.info}")
+    depth = weights.shape[1]
+    # Writers from before keep_num_dims say the same with the rank that they declare.
+    declared_so = node.output.rank == x.info.rank and x.shape[-1:] == (depth,)
+    if not (node.options["keep_num_dims"] or declared_so):
+        x = node.reshape(x, (-1, depth))
+    y = node.net.add_fully_connected(
+        x, _weights_for(node, x, weights), _flat(node, bias), transpose_weights=True, **node.elements
+    )
+    return node.activate(y)
+
+
+def _batch_matmul(node: Node, a: OutputSlot, b: OutputSlot) -> OutputSlot:
+    flips = {"transpose_a": node.options["adj_x"], "transpose_b": node.options["adj_y"]}
+    if b.info.data_type is DataType.INT16:  # the integer kernels take weights of 8 bits
+        return node.stored(node.net.add_batch_mat_mul(node.real(a), node.real(b), **flips), node.output)
+    return node.net.add_batch_mat_mul(a, _weights_for(node, a, b), **flips, **node.elements)
+
+
+CONVERTERS: dict[str, Converter] = {
+    "BATCH_MATMUL": _batch_matmul,
+    "CONV_2D": _conv_2d,
+    "CONV_3D": _conv_3d,
+    "DEPTHWISE_CONV_2D": _depthwise,
+    "FULLY_CONNECTED": _fully_connected,
+    "TRANSPOSE_CONV": _transpose_conv,
+}

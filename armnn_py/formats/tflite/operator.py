@@ -1,0 +1,49 @@
+"""An operator of a TFLite file, as plain data that turns into layers once shapes are known."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from armnn_py.errors import ParseError
+from armnn_py.formats.tflite.converters import CONVERTERS
+from armnn_py.formats.tflite.converters.node import Node
+from armnn_py.graph import OutputSlot
+from armnn_py.graph.operator import Expansion
+from armnn_py.tensor import TensorInfo
+
+
+@dataclass(frozen=True)
+class TfLiteOperator:
+    """One operator: what its converter needs besides its inputs."""
+
+    #: The name of the built-in or custom operator.
+    kind: str
+    #: Numbers, tuples and strings, by name.
+    options: dict[str, Any]
+    #: Each result as the file declares it, then the next value of each variable that the operator updates.
+    #: Their elements hold; their shapes are only those that the model was exported with.
+    outputs: tuple[TensorInfo, ...]
+    #: The tensors inside a quantised LSTM, of which only the quantisation matters.
+    intermediates: tuple[TensorInfo, ...] = ()
+
+    @property
+    def output_count(self) -> int:
+        """The number of results."""
+        return len(self.outputs)
+
+    def expand(self, expansion: Expansion, inputs: Sequence[OutputSlot | None]) -> list[OutputSlot]:
+        """Add the layers that compute the operator."""
+        node = Node(expansion, self.options, inputs, self.outputs, self.intermediates)
+        converted = CONVERTERS[self.kind](node, *inputs)
+        results = [converted] if isinstance(converted, OutputSlot) else converted
+        if len(results) != len(self.outputs):
+            raise ParseError(f"expected {len(results)} outputs, got {len(self.outputs)}")
+        for result, declared in zip(results, self.outputs, strict=True):
+            if result.info.data_type is not declared.data_type:
+                raise ParseError(
+                    f"it gives {result.info}, but its output is declared as {declared.data_type}"
+                )
+        # An operator that only moves stored values leaves their meaning to the output's declaration.
+        return [node.meaning(result, like) for result, like in zip(results, self.outputs, strict=True)]

@@ -1,0 +1,152 @@
+"""Reads and checks the descriptions and the values of a file's tensors."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from armnn_py.errors import ArmnnError, ParseError, UnsupportedError
+from armnn_py.formats.flatbuffer import Table
+from armnn_py.formats.tflite import schema
+from armnn_py.formats.tflite.sparse import densify
+from armnn_py.tensor import ConstTensor, DataType, Quantization, TensorInfo
+
+T = TypeVar("T")
+
+_DATA_TYPES = {member.name: member for member in DataType} | {"INT4": DataType.INT8}
+
+# Wider integers are biases, whose unit follows from their operator, or indices, whose scale means nothing.
+_QUANTIZABLE = (DataType.UINT8, DataType.INT8, DataType.INT16)
+
+
+def pick(items: list[T], index: int, what: str) -> T:
+    """Give the item that a number from the file refers to."""
+    if not 0 <= index < len(items):
+        raise ParseError(f"expected the index of one of its {len(items)} {what}, got {index}")
+    return items[index]
+
+
+class Buffers:
+    """The blocks of bytes that tensors and metadata refer to by number."""
+
+    def __init__(self, data: bytes, model: Table) -> None:
+        self._data, self._tables = data, model.tables("buffers", schema.BUFFER)
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        if index == 0 and not self._tables:
+            return np.empty(0, np.uint8)
+        table = pick(self._tables, index, "buffers")
+        offset, size = table.scalar("offset", "Q"), table.scalar("size", "Q")
+        if offset <= 1:  # otherwise the bytes follow the FlatBuffer, as in a model of over 2 GB
+            return table.array("data", "B")
+        if offset + size > len(self._data):
+            raise ParseError(
+                f"it is truncated or corrupt: expected buffer {index} at bytes {offset:,} to "
+                f"{offset + size:,}, but there are {len(self._data):,} bytes"
+            )
+        return np.frombuffer(self._data, np.uint8, size, offset)
+
+
+@dataclass(frozen=True)
+class FileTensor:
+    """One tensor as its file declares it."""
+
+    name: str
+    #: The elements, and the shape that the model was exported with.
+    info: TensorInfo
+    #: The shape with ``"?"`` for each size that may change, or ``None`` if the file gives no shape.
+    signature: tuple[int | str, ...] | None
+    constant: ConstTensor | None
+    is_variable: bool
+
+
+class Tensors:
+    """The tensors of a subgraph. Each is read on first use, so a fault in an unused one does no harm."""
+
+    def __init__(self, subgraph: Table, buffers: Buffers) -> None:
+        self._tables, self._buffers = subgraph.tables("tensors", schema.TENSOR), buffers
+        self._read: dict[int, FileTensor] = {}
+
+    def __getitem__(self, index: int) -> FileTensor:
+        if index not in self._read:
+            table = pick(self._tables, index, "tensors")
+            name = table.string("name") or f"tensor_{index}"
+            try:
+                self._read[index] = _read_tensor(name, table, self._buffers)
+            except ArmnnError as error:
+                kind = UnsupportedError if isinstance(error, UnsupportedError) else ParseError
+                raise kind(f"tensor {name!r}: {error}") from None
+        return self._read[index]
+
+
+def _read_tensor(name: str, table: Table, buffers: Buffers) -> FileTensor:
+    type_name = pick(schema.TENSOR_TYPES, table.scalar("type", "b"), "element types")
+    if type_name not in _DATA_TYPES:
+        raise UnsupportedError(f"the element type {type_name} is not supported")
+    if table.scalar("external_buffer", "I"):
+        raise UnsupportedError("values kept in another file (external_buffer) are not supported")
+    data_type, shape = _DATA_TYPES[type_name], table.numbers("shape", "i")
+    signature = table.numbers("shape_signature", "i") or shape
+    if len(signature) != len(shape) or min((*shape, *signature, 0)) < -1:
+        raise ParseError(f"expected sizes from -1 up, got the shape {shape} and the signature {signature}")
+    # Some writers put the -1 of an open dimension in the shape itself.
+    sizes = [1 if size == -1 else size for size in shape]
+    info = TensorInfo(sizes, data_type, _read_quantization(table, data_type, len(shape)))
+    has_shape = shape or table.scalar("has_rank", "?")
+    open_shape = tuple("?" if n == -1 else size for n, size in zip(signature, sizes, strict=True))
+    stored = buffers[table.scalar("buffer", "I")]
+    constant = None
+    if stored.size or table.has("sparsity"):
+        constant = ConstTensor(_read_values(table, stored, info, type_name), info.quantization)
+    elif type_name == "INT4":
+        raise UnsupportedError("INT4 is supported for constants only")
+    is_variable = table.scalar("is_variable", "?", False)
+    return FileTensor(name, info, open_shape if has_shape else None, constant, is_variable)
+
+
+def _read_quantization(tensor: Table, data_type: DataType, rank: int) -> Quantization | None:
+    table = tensor.table("quantization", schema.QUANTIZATION) if data_type in _QUANTIZABLE else None
+    if table is None:
+        return None
+    if table.scalar("details_type", "B"):
+        raise UnsupportedError("custom, blockwise and multi-axis quantisation are not supported")
+    scales = np.array(table.numbers("scale", "f"), np.float32)
+    zero_points = np.array(table.numbers("zero_point", "q") or [0], np.int64)
+    if scales.size <= 1 and not scales.any():
+        return None  # a scale of zero is how some writers mark plain integers
+    # A channel of zero weights may have a scale of zero. The least scale there is gives the same results.
+    scales[scales == 0] = np.finfo(np.float32).tiny
+    axis = table.scalar("quantized_dimension", "i") if rank > 1 else 0
+    return Quantization(scales, zero_points, axis)
+
+
+def _read_values(table: Table, stored: np.ndarray, info: TensorInfo, type_name: str) -> np.ndarray:
+    sparsity = table.table("sparsity", schema.SPARSITY)
+    if type_name == "INT4":
+        if sparsity:
+            raise UnsupportedError("sparse INT4 tensors are not supported")
+        _require_size(stored, math.ceil(info.size / 2), f"int4{list(info.shape)}")
+        values = _unpack_nibbles(stored)[: info.size]
+    elif sparsity:
+        whole = stored.size - stored.size % info.data_type.itemsize
+        values = densify(stored[:whole].view(info.dtype), info, sparsity)
+    else:
+        _require_size(stored, info.nbytes, str(info))
+        # Kernels take a truth value to be 0 or 1.
+        values = stored != 0 if info.data_type is DataType.BOOL else stored.view(info.dtype)
+    values = np.require(values, requirements="A").reshape(info.shape)
+    values.flags.writeable = False
+    return values
+
+
+def _require_size(stored: np.ndarray, size: int, described: str) -> None:
+    if stored.size != size:
+        raise ParseError(f"expected {size:,} bytes for {described}, but its buffer has {stored.size:,}")
+
+
+def _unpack_nibbles(stored: np.ndarray) -> np.ndarray:
+    """Give two signed values for each byte, the low half first."""
+    return (np.stack([stored << 4, stored], axis=-1).view(np.int8) >> 4).ravel()
