@@ -1,6 +1,16 @@
 """The layers: for each its descriptor, constraints, shape inference and specification."""
 
 from armnn_py.layers.activation import ActivationDescriptor, ActivationFunction, ActivationLayer, PreluLayer
+from armnn_py.layers.blocks import (
+    BatchToSpaceNdDescriptor,
+    BatchToSpaceNdLayer,
+    DepthToSpaceDescriptor,
+    DepthToSpaceLayer,
+    SpaceToBatchNdDescriptor,
+    SpaceToBatchNdLayer,
+    SpaceToDepthDescriptor,
+    SpaceToDepthLayer,
+)
 from armnn_py.layers.comparison import ComparisonDescriptor, ComparisonLayer, ComparisonOperation, SelectLayer
 from armnn_py.layers.conversion import (
     CastLayer,
@@ -12,10 +22,13 @@ from armnn_py.layers.conversion import (
 from armnn_py.layers.convolution import (
     Convolution2dDescriptor,
     Convolution2dLayer,
+    Convolution3dDescriptor,
+    Convolution3dLayer,
     ConvolutionLayer,
     DepthwiseConvolution2dDescriptor,
     DepthwiseConvolution2dLayer,
 )
+from armnn_py.layers.detection import DetectionPostProcessDescriptor, DetectionPostProcessLayer
 from armnn_py.layers.elementwise import (
     BinaryOperation,
     ElementwiseBinaryDescriptor,
@@ -24,7 +37,25 @@ from armnn_py.layers.elementwise import (
     ElementwiseUnaryLayer,
     UnaryOperation,
 )
+from armnn_py.layers.indexing import (
+    GatherDescriptor,
+    GatherElementsDescriptor,
+    GatherElementsLayer,
+    GatherLayer,
+    GatherNdDescriptor,
+    GatherNdLayer,
+    LookupLayer,
+    ScatterNdDescriptor,
+    ScatterNdFunction,
+    ScatterNdLayer,
+)
 from armnn_py.layers.joining import ConcatDescriptor, ConcatLayer, StackDescriptor, StackLayer
+from armnn_py.layers.lstm import (
+    LstmDescriptor,
+    LstmLayer,
+    UnidirectionalSequenceLstmDescriptor,
+    UnidirectionalSequenceLstmLayer,
+)
 from armnn_py.layers.matrix import (
     BatchMatMulDescriptor,
     BatchMatMulLayer,
@@ -32,6 +63,14 @@ from armnn_py.layers.matrix import (
     FullyConnectedLayer,
 )
 from armnn_py.layers.movement import MovementLayer
+from armnn_py.layers.normalization import (
+    L2NormalizationDescriptor,
+    L2NormalizationLayer,
+    NormalizationAlgorithmChannel,
+    NormalizationDescriptor,
+    NormalizationLayer,
+)
+from armnn_py.layers.ordering import CumSumDescriptor, CumSumLayer, TopKDescriptor, TopKLayer
 from armnn_py.layers.padding import PadDescriptor, PaddingMode, PadLayer
 from armnn_py.layers.pooling import (
     OutputShapeRounding,
@@ -44,6 +83,8 @@ from armnn_py.layers.pooling import (
     PoolingLayer,
 )
 from armnn_py.layers.product import ProductLayer
+from armnn_py.layers.quantized_lstm import QLstmDescriptor, QLstmLayer, QuantizedLstmLayer
+from armnn_py.layers.recurrent import RecurrentLayer
 from armnn_py.layers.reduction import (
     ArgMinMaxDescriptor,
     ArgMinMaxFunction,
@@ -55,6 +96,8 @@ from armnn_py.layers.reduction import (
     ReduceOperation,
     ReductionLayer,
 )
+from armnn_py.layers.repetition import BroadcastToDescriptor, BroadcastToLayer, TileDescriptor, TileLayer
+from armnn_py.layers.resize import ResizeDescriptor, ResizeLayer, ResizeMethod
 from armnn_py.layers.shapes import FillDescriptor, FillLayer, RankLayer, ShapeLayer
 from armnn_py.layers.slicing import (
     SliceDescriptor,
@@ -73,6 +116,10 @@ from armnn_py.layers.standardization import (
     InstanceNormalizationLayer,
     LayerNormalizationDescriptor,
     LayerNormalizationLayer,
+)
+from armnn_py.layers.transpose_convolution import (
+    TransposeConvolution2dDescriptor,
+    TransposeConvolution2dLayer,
 )
 from armnn_py.layers.transposition import (
     ChannelShuffleDescriptor,
@@ -97,7 +144,11 @@ __all__ = [
     "BatchMatMulLayer",
     "BatchNormalizationDescriptor",
     "BatchNormalizationLayer",
+    "BatchToSpaceNdDescriptor",
+    "BatchToSpaceNdLayer",
     "BinaryOperation",
+    "BroadcastToDescriptor",
+    "BroadcastToLayer",
     "CastLayer",
     "ChannelShuffleDescriptor",
     "ChannelShuffleLayer",
@@ -110,11 +161,19 @@ __all__ = [
     "ConvertFp32ToFp16Layer",
     "Convolution2dDescriptor",
     "Convolution2dLayer",
+    "Convolution3dDescriptor",
+    "Convolution3dLayer",
     "ConvolutionLayer",
+    "CumSumDescriptor",
+    "CumSumLayer",
     "DataLayout",
+    "DepthToSpaceDescriptor",
+    "DepthToSpaceLayer",
     "DepthwiseConvolution2dDescriptor",
     "DepthwiseConvolution2dLayer",
     "DequantizeLayer",
+    "DetectionPostProcessDescriptor",
+    "DetectionPostProcessLayer",
     "ElementwiseBinaryDescriptor",
     "ElementwiseBinaryLayer",
     "ElementwiseUnaryDescriptor",
@@ -123,15 +182,29 @@ __all__ = [
     "FillLayer",
     "FullyConnectedDescriptor",
     "FullyConnectedLayer",
+    "GatherDescriptor",
+    "GatherElementsDescriptor",
+    "GatherElementsLayer",
+    "GatherLayer",
+    "GatherNdDescriptor",
+    "GatherNdLayer",
     "InstanceNormalizationDescriptor",
     "InstanceNormalizationLayer",
+    "L2NormalizationDescriptor",
+    "L2NormalizationLayer",
     "LayerNormalizationDescriptor",
     "LayerNormalizationLayer",
     "LogSoftmaxDescriptor",
     "LogSoftmaxLayer",
+    "LookupLayer",
+    "LstmDescriptor",
+    "LstmLayer",
     "MeanDescriptor",
     "MeanLayer",
     "MovementLayer",
+    "NormalizationAlgorithmChannel",
+    "NormalizationDescriptor",
+    "NormalizationLayer",
     "OutputShapeRounding",
     "PadDescriptor",
     "PadLayer",
@@ -147,8 +220,12 @@ __all__ = [
     "PoolingLayer",
     "PreluLayer",
     "ProductLayer",
+    "QLstmDescriptor",
+    "QLstmLayer",
     "QuantizeLayer",
+    "QuantizedLstmLayer",
     "RankLayer",
+    "RecurrentLayer",
     "ReduceDescriptor",
     "ReduceLayer",
     "ReduceOperation",
@@ -156,21 +233,39 @@ __all__ = [
     "ReinterpretLayer",
     "ReshapeDescriptor",
     "ReshapeLayer",
+    "ResizeDescriptor",
+    "ResizeLayer",
+    "ResizeMethod",
     "ReverseDescriptor",
     "ReverseLayer",
+    "ScatterNdDescriptor",
+    "ScatterNdFunction",
+    "ScatterNdLayer",
     "SelectLayer",
     "ShapeLayer",
     "SliceDescriptor",
     "SliceLayer",
     "SoftmaxDescriptor",
     "SoftmaxLayer",
+    "SpaceToBatchNdDescriptor",
+    "SpaceToBatchNdLayer",
+    "SpaceToDepthDescriptor",
+    "SpaceToDepthLayer",
     "SplitterDescriptor",
     "SplitterLayer",
     "StackDescriptor",
     "StackLayer",
     "StridedSliceDescriptor",
     "StridedSliceLayer",
+    "TileDescriptor",
+    "TileLayer",
+    "TopKDescriptor",
+    "TopKLayer",
+    "TransposeConvolution2dDescriptor",
+    "TransposeConvolution2dLayer",
     "TransposeDescriptor",
     "TransposeLayer",
     "UnaryOperation",
+    "UnidirectionalSequenceLstmDescriptor",
+    "UnidirectionalSequenceLstmLayer",
 ]

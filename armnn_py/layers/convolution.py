@@ -9,7 +9,7 @@ from typing import Any
 from armnn_py.graph.descriptor import Descriptor
 from armnn_py.graph.layer import DescriptorT
 from armnn_py.layers.product import ProductLayer
-from armnn_py.layers.spatial import DataLayout, Padding2d, window_count
+from armnn_py.layers.spatial import LARGEST_STEP, DataLayout, Padding2d, Padding3d, window_count
 from armnn_py.tensor import TensorInfo
 
 
@@ -21,7 +21,8 @@ class ConvolutionLayer(ProductLayer[DescriptorT], abstract=True):
     Constraints
     -----------
     :C5: The input and the weights have two more dimensions than the descriptor has strides.
-    :C6: Strides, dilations and the window's sizes are at least 1, and padding is at least 0.
+    :C6: Strides, dilations and the window's sizes are at least 1, padding is at least 0, and all are
+        below 2³¹.
     :C7: The dilated window fits in the padded input.
 
     Examples
@@ -42,13 +43,26 @@ class ConvolutionLayer(ProductLayer[DescriptorT], abstract=True):
     def output_space(self, space: Sequence[int], window: Sequence[int]) -> list[int]:
         """Check C6 and C7, and give the output's spatial sizes."""
         d: Any = self.descriptor
-        valid = min(*d.stride, *d.dilation, *window) >= 1 and min(map(min, d.padding)) >= 0
+        steps, padding = (*d.stride, *d.dilation, *window), sum(d.padding, ())
+        valid = min(steps) >= 1 and min(padding) >= 0 and max(*steps, *padding) <= LARGEST_STEP
         self.require("C6", valid, stride=d.stride, dilation=d.dilation, window=window, padding=d.padding)
         counts = list(map(window_count, space, window, d.stride, d.dilation, d.padding))
         self.require(
             "C7", min(counts) >= 1, input=space, window=window, dilation=d.dilation, padding=d.padding
         )
         return counts
+
+    def grouped_result(self, x: TensorInfo, weights: TensorInfo, bias: TensorInfo | None) -> TensorInfo:
+        """Check all the constraints of a convolution that has ``groups``, and describe its output."""
+        d: Any = self.descriptor
+        layout, groups = d.layout, d.groups
+        self.check_ranks(x, weights)
+        batch, space, channels = layout.parts(x.shape)
+        filters, window, depth = layout.parts(weights.shape)
+        fits = groups >= 1 and filters % groups == 0 and channels == groups * depth
+        self.require("C8", fits, x=x, weights=weights, groups=groups)
+        shape = layout.shape(batch, self.output_space(space, window), filters)
+        return self.product_result(shape, x, weights, bias, axis=0)
 
 
 @dataclass(frozen=True)
@@ -59,7 +73,8 @@ class Convolution2dDescriptor(Descriptor):
     --------
     >>> net = ann.Network()
     >>> halve = ann.layers.Convolution2dDescriptor(stride=2, padding=1)
-    >>> net.add_convolution2d(net.add_input("x", (1, 8, 8, 3)), np.ones((16, 3, 3, 3), "f4"), descriptor=halve).shape
+    >>> x = net.add_input("x", (1, 8, 8, 3))
+    >>> net.add_convolution2d(x, np.ones((16, 3, 3, 3), "f4"), descriptor=halve).shape
     (1, 4, 4, 16)
     """
 
@@ -78,7 +93,8 @@ class Convolution2dDescriptor(Descriptor):
 class Convolution2dLayer(ConvolutionLayer[Convolution2dDescriptor]):
     r"""Convolve an image with one window of weights for each output channel.
 
-    .. math:: y_{n,h,w,o} = b_o + \sum_{i,j,c} W_{o,i,j,c} \; x_{n,\; h s_h + i d_h - p_t,\; w s_w + j d_w - p_l,\; gC + c}
+    .. math:: y_{n,h,w,o} = b_o + \sum_{i,j,c} W_{o,i,j,c} \;
+        x_{n,\; h s_h + i d_h - p_t,\; w s_w + j d_w - p_l,\; gC + c}
 
     Output channel :math:`o` is in group :math:`g`, and a group has :math:`C` input channels. The weights
     are ``[O, H, W, C]`` in the layout NHWC and ``[O, C, H, W]`` in NCHW.
@@ -101,14 +117,7 @@ class Convolution2dLayer(ConvolutionLayer[Convolution2dDescriptor]):
     def infer_outputs(
         self, x: TensorInfo, weights: TensorInfo, bias: TensorInfo | None = None
     ) -> list[TensorInfo]:
-        layout, groups = self.descriptor.layout, self.descriptor.groups
-        self.check_ranks(x, weights)
-        batch, space, channels = layout.parts(x.shape)
-        filters, window, depth = layout.parts(weights.shape)
-        fits = groups >= 1 and filters % groups == 0 and channels == groups * depth
-        self.require("C8", fits, x=x, weights=weights, groups=groups)
-        shape = layout.shape(batch, self.output_space(space, window), filters)
-        return [self.product_result(shape, x, weights, bias, axis=0)]
+        return [self.grouped_result(x, weights, bias)]
 
 
 @dataclass(frozen=True)
@@ -137,7 +146,8 @@ class DepthwiseConvolution2dDescriptor(Descriptor):
 class DepthwiseConvolution2dLayer(ConvolutionLayer[DepthwiseConvolution2dDescriptor]):
     r"""Convolve each channel of an image on its own, with :math:`M` windows of weights.
 
-    .. math:: y_{n,h,w,o} = b_o + \sum_{i,j} W_{0,i,j,o} \; x_{n,\; h s_h + i d_h - p_t,\; w s_w + j d_w - p_l,\; \lfloor o/M \rfloor}
+    .. math:: y_{n,h,w,o} = b_o + \sum_{i,j} W_{0,i,j,o} \;
+        x_{n,\; h s_h + i d_h - p_t,\; w s_w + j d_w - p_l,\; \lfloor o/M \rfloor}
 
     The weights are ``[1, H, W, C·M]`` in either layout.
 
@@ -166,3 +176,57 @@ class DepthwiseConvolution2dLayer(ConvolutionLayer[DepthwiseConvolution2dDescrip
         self.require("C8", one == 1 and channels > 0 and filters % channels == 0, x=x, weights=weights)
         shape = layout.shape(batch, self.output_space(space, window), filters)
         return [self.product_result(shape, x, weights, bias, axis=3)]
+
+
+@dataclass(frozen=True)
+class Convolution3dDescriptor(Descriptor):
+    """The parameters of a :class:`Convolution3dLayer`. Triples are (depth, height, width).
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> keep_frames = ann.layers.Convolution3dDescriptor(stride=(1, 2, 2), padding=1)
+    >>> x = net.add_input("x", (1, 4, 8, 8, 3))
+    >>> net.add_convolution3d(x, np.ones((16, 3, 3, 3, 3), "f4"), descriptor=keep_frames).shape
+    (1, 4, 4, 4, 16)
+    """
+
+    #: The step from one window to the next.
+    stride: tuple[int, int, int] = (1, 1, 1)
+    #: The zeros added before and after each spatial axis.
+    padding: Padding3d = ((0, 0), (0, 0), (0, 0))
+    #: The step between the elements of a window.
+    dilation: tuple[int, int, int] = (1, 1, 1)
+    #: The number of independent convolutions that the input and output channels are divided among.
+    groups: int = 1
+    #: Whether the channels of the input, the weights and the output are the last axis or the second.
+    layout: DataLayout = DataLayout.NHWC
+
+
+class Convolution3dLayer(ConvolutionLayer[Convolution3dDescriptor]):
+    r"""Convolve a volume: :class:`Convolution2dLayer` with a third spatial axis.
+
+    .. math:: y_{n,\mathbf{q},o} = b_o + \sum_{\mathbf{i},c} W_{o,\mathbf{i},c} \;
+        x_{n,\; \mathbf{q} \mathbf{s} + \mathbf{i} \mathbf{d} - \mathbf{p},\; gC + c}
+
+    The weights are ``[O, D, H, W, C]`` in the layout NHWC and ``[O, C, D, H, W]`` in NCHW.
+
+    Constraints
+    -----------
+    :C8: ``groups`` divides the output channels, and the input has ``groups`` times the weights' channels.
+
+    Examples
+    --------
+    Each frame is subtracted from the next.
+
+    >>> net = ann.Network()
+    >>> change = np.float32([-1, 1]).reshape(1, 2, 1, 1, 1)
+    >>> net.add_output("y", net.add_convolution3d(net.add_input("x", (1, 3, 1, 1, 1)), change))
+    >>> ann.Model(net).run(np.float32([1, 4, 9]).reshape(1, 3, 1, 1, 1))[0].ravel()
+    array([3., 5.], dtype=float32)
+    """
+
+    def infer_outputs(
+        self, x: TensorInfo, weights: TensorInfo, bias: TensorInfo | None = None
+    ) -> list[TensorInfo]:
+        return [self.grouped_result(x, weights, bias)]

@@ -18,7 +18,8 @@ class FullyConnectedDescriptor(Descriptor):
     --------
     >>> net = ann.Network()
     >>> by_rows = ann.layers.FullyConnectedDescriptor(transpose_weights=True)
-    >>> net.add_fully_connected(net.add_input("x", (1, 64)), np.ones((10, 64), "f4"), descriptor=by_rows).shape
+    >>> x = net.add_input("x", (1, 64))
+    >>> net.add_fully_connected(x, np.ones((10, 64), "f4"), descriptor=by_rows).shape
     (1, 10)
     """
 
@@ -40,8 +41,8 @@ class FullyConnectedLayer(ProductLayer[FullyConnectedDescriptor]):
     Examples
     --------
     >>> net = ann.Network()
-    >>> weights = np.float32([[1, 0, 1], [0, 1, 1]])
-    >>> net.add_output("y", net.add_fully_connected(net.add_input("x", (1, 2)), weights, np.float32([0, 0, 10])))
+    >>> weights, bias = np.float32([[1, 0, 1], [0, 1, 1]]), np.float32([0, 0, 10])
+    >>> net.add_output("y", net.add_fully_connected(net.add_input("x", (1, 2)), weights, bias))
     >>> ann.Model(net).run(np.float32([[2, 3]]))
     [array([[ 2.,  3., 15.]], dtype=float32)]
     """

@@ -45,7 +45,7 @@ class ProductLayer(Layer[DescriptorT], abstract=True):
     def product_result(
         self, shape: tuple[int, ...], x: TensorInfo, weights: TensorInfo, bias: TensorInfo | None, axis: int
     ) -> TensorInfo:
-        """Check the element types, given the weights' ``axis`` of output channels, and describe the output."""
+        """Check the element types, given the weights' ``axis`` of output channels, and give the output."""
         self.require("C2", not x.is_per_axis, x=x)
         y = self.result(shape, like=x)
         if x.data_type.is_float:

@@ -57,7 +57,8 @@ class FillDescriptor(Descriptor):
     --------
     >>> net = ann.Network()
     >>> threes = ann.layers.FillDescriptor(shape=(2,), value=3)
-    >>> net.add_output("y", net.add_fill(descriptor=threes, dtype="uint8", quantization=ann.Quantization(0.5)))
+    >>> y = net.add_fill(descriptor=threes, dtype="uint8", quantization=ann.Quantization(0.5))
+    >>> net.add_output("y", y)
     >>> ann.Model(net).run()
     [array([6, 6], dtype=uint8)]
     """

@@ -78,7 +78,8 @@ class InstanceNormalizationDescriptor(Descriptor):
     Examples
     --------
     >>> net = ann.Network()
-    >>> x, shifted = net.add_input("x", (1, 2, 1)), ann.layers.InstanceNormalizationDescriptor(gamma=2, beta=10)
+    >>> x = net.add_input("x", (1, 2, 1))
+    >>> shifted = ann.layers.InstanceNormalizationDescriptor(gamma=2, beta=10)
     >>> net.add_output("y", net.add_instance_normalization(x, descriptor=shifted))
     >>> ann.Model(net).run(np.float32([[[0], [6]]]))[0].round(3).ravel()
     array([ 8., 12.], dtype=float32)

@@ -1,0 +1,214 @@
+"""Long short-term memory on quantised tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from armnn_py.graph.descriptor import Descriptor
+from armnn_py.layers.elements import are_finite, are_real
+from armnn_py.layers.recurrent import GATES, RecurrentLayer
+from armnn_py.tensor import DataType, Quantization, TensorInfo
+
+#: The usual step of a gate's int16 sum, which then spans -8 to 8.
+GATE_SCALE = 2.0**-12
+
+
+def _check_types(
+    layer: QLstmLayer | QuantizedLstmLayer, tensors: Mapping[str, TensorInfo], byte: DataType
+) -> None:
+    for name, info in tensors.items():
+        if name.endswith("bias"):
+            fits = info.data_type is DataType.INT32 and not info.is_per_axis
+        else:
+            is_wide = name == "cell_state" or name.startswith("cell_to") or "layer_norm" in name
+            fits = info.data_type is (DataType.INT16 if is_wide else byte) and are_real(info)
+        layer.require("C5", fits, **{name: repr(info)})
+
+
+@dataclass(frozen=True)
+class QLstmDescriptor(Descriptor):
+    """The parameters of a :class:`QLstmLayer`.
+
+    Examples
+    --------
+    With weights of zero every gate is half open, so the cell state would fall from 8 to 4, or 8192 steps.
+
+    >>> net, step = ann.Network(), ann.Quantization(2**-7)
+    >>> x, h = net.add_input("x", (1, 1), "int8", step), net.add_input("h", (1, 1), "int8", step)
+    >>> c = net.add_input("c", (1, 1), "int16", ann.Quantization(2**-11))
+    >>> weights = [ann.ConstTensor(np.int8([[0]]), step)] * 8
+    >>> clipped = ann.layers.QLstmDescriptor(cell_clip=1)
+    >>> net.add_output("cell", net.add_qlstm(x, h, c, *weights, descriptor=clipped)[1])
+    >>> ann.Model(net).run(np.int8([[0]]), np.int8([[0]]), np.int16([[8 * 2048]]))
+    [array([[2048]], dtype=int16)]
+    """
+
+    #: The largest magnitude of the cell state, as a real number; 0 means no limit.
+    cell_clip: float = 0.0
+    #: The largest magnitude of a projected output, as a real number; 0 means no limit.
+    projection_clip: float = 0.0
+    #: The step of the input gate's int16 sum; 0 means 2⁻¹².
+    input_intermediate_scale: float = 0.0
+    #: The step of the forget gate's int16 sum; 0 means 2⁻¹².
+    forget_intermediate_scale: float = 0.0
+    #: The step of the cell gate's int16 sum; 0 means 2⁻¹².
+    cell_intermediate_scale: float = 0.0
+    #: The step of the output gate's int16 sum; 0 means 2⁻¹².
+    output_intermediate_scale: float = 0.0
+    #: The zero point of the int8 hidden state, which is the output before its projection.
+    hidden_state_zero_point: int = 0
+    #: The scale of the hidden state; 0 means that it is quantised as the output state is.
+    hidden_state_scale: float = 0.0
+
+
+class QLstmLayer(RecurrentLayer[QLstmDescriptor]):
+    r"""Take one step of an LSTM with int8 activations and weights, and an int16 cell state.
+
+    The outputs are the new output state, the new cell state, and the output, which equals the first. The step
+    is that of :class:`RecurrentLayer` with :math:`g = \tanh`, on the real numbers that the tensors stand for.
+    These values, and no others, are rounded (halves to even) and saturated:
+
+    1. Each gate's sum :math:`W_k x + R_k h + p_k \odot c`, to int16 steps of its intermediate scale. Without
+       layer norm, the bias is added first.
+    2. The new cell state, to its own elements, before the output gate and the output use it.
+    3. The hidden state :math:`\sigma(z_o) \odot \tanh(c')`, to int8 with its scale and zero point.
+    4. The new output state, to its own elements.
+
+    A stored bias has a fixed unit, whatever quantisation it declares: :math:`s_x s_{W_k}` for a gate, or
+    :math:`s_{\gamma_k} / 1024` with layer norm, and the hidden state's scale times :math:`s_P` for the
+    projection.
+
+    Constraints
+    -----------
+    :C5: The input, the output state and the matrices are int8, and the cell state, peepholes and layer norm
+        weights are int16, each quantised with one scale. The biases are int32.
+    :C7: The descriptor's scales are finite and at least 0. The hidden state's zero point is an int8, and is 0
+        if its scale is.
+
+    Examples
+    --------
+    With weights of zero every gate is half open. The cell state falls from 8 to 4, and the output is
+    0.5·tanh(4), or 64 steps.
+
+    >>> net, step = ann.Network(), ann.Quantization(2**-7)
+    >>> x, h = net.add_input("x", (1, 1), "int8", step), net.add_input("h", (1, 1), "int8", step)
+    >>> c = net.add_input("c", (1, 1), "int16", ann.Quantization(2**-11))
+    >>> _, cell, output = net.add_qlstm(x, h, c, *[ann.ConstTensor(np.int8([[0]]), step)] * 8)
+    >>> net.add_output("cell", cell)
+    >>> net.add_output("output", output)
+    >>> ann.Model(net).run(np.int8([[0]]), np.int8([[0]]), np.int16([[8 * 2048]]))
+    [array([[8192]], dtype=int16), array([[64]], dtype=int8)]
+    """
+
+    def output_count(self) -> int:
+        return 3
+
+    def check_elements(self, tensors: Mapping[str, TensorInfo]) -> None:
+        _check_types(self, tensors, DataType.INT8)
+        d = self.descriptor
+        scales = [d.hidden_state_scale, *map(self.intermediate_scale, GATES)]
+        valid = are_finite(*scales) and all(scale == 0 or scale >= 2.0**-126 for scale in scales)
+        zero_points = range(-128, 128) if d.hidden_state_scale else [0]
+        self.require("C7", valid and d.hidden_state_zero_point in zero_points, descriptor=d)
+
+    def describe_results(
+        self, x: TensorInfo, output_state: TensorInfo, cell_state: TensorInfo
+    ) -> list[TensorInfo]:
+        return [output_state, cell_state, output_state]
+
+    def intermediate_scale(self, gate: str) -> float:
+        """Give the step of the sum of the ``"input"``, ``"forget"``, ``"cell"`` or ``"output"`` gate."""
+        return getattr(self.descriptor, f"{gate}_intermediate_scale") or GATE_SCALE
+
+    @property
+    def hidden_state(self) -> TensorInfo:
+        """The hidden state, which is the output before its projection."""
+        d, shape = self.descriptor, self.outputs[1].shape
+        if not d.hidden_state_scale:
+            return self.output.info.with_shape(shape)
+        return TensorInfo(shape, DataType.INT8, Quantization(d.hidden_state_scale, d.hidden_state_zero_point))
+
+    def bias_units(self) -> dict[str, float]:
+        """Give the real value of one step of each bias that is present, by the input's name."""
+        scales = {name: slot.info.scale for name, slot in self.named_inputs.items()}
+        units = {
+            gate.bias: scales[gate.layer_norm] / 1024
+            if gate.layer_norm in scales
+            else scales["x"] * scales[gate.weights]
+            for gate in GATES.values()
+            if gate.bias in scales
+        }
+        if "projection_bias" in scales:
+            units["projection_bias"] = self.hidden_state.scale * scales["projection_weights"]
+        return units
+
+
+class QuantizedLstmLayer(RecurrentLayer[Descriptor]):
+    r"""Take one step of a plain LSTM with uint8 activations and weights, and an int16 cell state.
+
+    The cell state comes before the output state, among the inputs and among the two outputs. The step is that
+    of :class:`RecurrentLayer` with :math:`g = \tanh` and all four gates, on the real numbers that the tensors
+    stand for. These values, and no others, are rounded (halves to even) and saturated:
+
+    1. Each gate's sum :math:`W_k x + R_k h + b_k`, to int16 steps of :math:`2^{-12}`.
+    2. The new cell state, to its own elements, before the output uses it.
+    3. The new output state, to its own elements.
+
+    A stored bias has the unit :math:`s_x s_{W_k}`, whatever quantisation it declares. It is usual for the
+    input and the output state to have the scale 1/128 and the zero point 128, and for the cell state to have
+    the scale :math:`2^{-11}`.
+
+    Constraints
+    -----------
+    :C5: The input, the output state and the weights are uint8, and the cell state is int16, each quantised
+        with one scale. The biases are int32.
+
+    Examples
+    --------
+    With weights of zero every gate is half open. The cell state falls from 8 to 4, and the output is
+    0.5·tanh(4), or 64 steps above 128.
+
+    >>> net, step = ann.Network(), ann.Quantization(2**-7, 128)
+    >>> x = net.add_input("x", (1, 1), "uint8", step)
+    >>> c = net.add_input("c", (1, 1), "int16", ann.Quantization(2**-11))
+    >>> weights, biases = [ann.ConstTensor(np.uint8([[128]]), step)] * 8, [np.int32([0])] * 4
+    >>> cell, output = net.add_quantized_lstm(x, c, x, *weights, *biases)
+    >>> net.add_output("cell", cell)
+    >>> net.add_output("output", output)
+    >>> ann.Model(net).run(np.uint8([[128]]), np.int16([[8 * 2048]]))
+    [array([[8192]], dtype=int16), array([[192]], dtype=uint8)]
+    """
+
+    def infer_outputs(  # type: ignore[override]
+        self,
+        x: TensorInfo,
+        cell_state: TensorInfo,
+        output_state: TensorInfo,
+        input_to_input_weights: TensorInfo,
+        input_to_forget_weights: TensorInfo,
+        input_to_cell_weights: TensorInfo,
+        input_to_output_weights: TensorInfo,
+        recurrent_to_input_weights: TensorInfo,
+        recurrent_to_forget_weights: TensorInfo,
+        recurrent_to_cell_weights: TensorInfo,
+        recurrent_to_output_weights: TensorInfo,
+        input_gate_bias: TensorInfo,
+        forget_gate_bias: TensorInfo,
+        cell_bias: TensorInfo,
+        output_gate_bias: TensorInfo,
+    ) -> list[TensorInfo]:
+        return self.infer_from_named(locals())
+
+    def check_elements(self, tensors: Mapping[str, TensorInfo]) -> None:
+        _check_types(self, tensors, DataType.UINT8)
+
+    def describe_results(
+        self, x: TensorInfo, output_state: TensorInfo, cell_state: TensorInfo
+    ) -> list[TensorInfo]:
+        return [cell_state, output_state]
+
+    def bias_units(self) -> dict[str, float]:
+        """Give the real value of one step of each bias, by the input's name."""
+        scales = {name: slot.info.scale for name, slot in self.named_inputs.items()}
+        return {gate.bias: scales["x"] * scales[gate.weights] for gate in GATES.values()}

@@ -1,0 +1,199 @@
+"""The tensors that the LSTM layers share, and the rules for their shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from armnn_py.graph.layer import DescriptorT, Layer
+from armnn_py.graph.slots import OutputSlot
+from armnn_py.layers.elements import are_real
+from armnn_py.tensor import TensorInfo
+
+#: What layer normalisation adds to the variance of a gate.
+LAYER_NORM_EPS = 1e-8
+
+
+class _GateInputs(NamedTuple):
+    """The names of the inputs that belong to one gate."""
+
+    weights: str
+    recurrent: str
+    peephole: str
+    bias: str
+    layer_norm: str
+
+
+#: The inputs of each gate. No layer has an input by the name of the cell gate's peephole.
+GATES = {
+    gate: _GateInputs(
+        f"input_to_{gate}_weights",
+        f"recurrent_to_{gate}_weights",
+        f"cell_to_{gate}_weights",
+        "cell_bias" if gate == "cell" else f"{gate}_gate_bias",
+        f"{gate}_layer_norm_weights",
+    )
+    for gate in ("input", "forget", "cell", "output")
+}
+
+
+class RecurrentLayer(Layer[DescriptorT], abstract=True):
+    r"""The base of the LSTM layers, which defines one step.
+
+    From the input :math:`x`, the output state :math:`h` and the cell state :math:`c`, each of the input,
+    forget, cell and output gates :math:`k` computes
+
+    .. math:: z_k = \mathrm{norm}_k(W_k x + R_k h + p_k \odot c) + b_k
+
+    with its ``input_to_…_weights``, ``recurrent_to_…_weights``, ``cell_to_…_weights`` and bias. Then, with
+    the activation :math:`g`,
+
+    .. math:: c' = \mathrm{clip}(\sigma(z_f) \odot c + \sigma(z_i) \odot g(z_c)), \qquad
+        h' = \mathrm{project}(\sigma(z_o) \odot g(c'))
+
+    The output gate sees :math:`c'` in place of :math:`c`. The tensors that are present choose the variant:
+
+    - Without the input gate's weights (CIFG), :math:`1 - \sigma(z_f)` stands for :math:`\sigma(z_i)`.
+    - An absent bias or peephole :math:`p_k` is zero. The cell gate has no peephole.
+    - With ``…_layer_norm_weights`` :math:`\gamma_k`, :math:`\mathrm{norm}_k(v)` is
+      :math:`\gamma_k \odot (v - \mu) / \sqrt{\sigma^2 + 10^{-8}}` over the units. Otherwise it is :math:`v`.
+    - With ``projection_weights`` :math:`P`, :math:`\mathrm{project}(v)` is :math:`P v` plus
+      ``projection_bias``, clipped. Otherwise it is :math:`v`.
+
+    The clips clamp to plus and minus ``cell_clip`` and ``projection_clip``; a limit of 0 clamps nothing.
+
+    Constraints
+    -----------
+    :C1: The forget, cell and output gates have their input and recurrent weights. The input gate has both,
+        or else none of its tensors.
+    :C2: Peepholes are given for all the gates that can have one or for none, and so are layer norm weights.
+        A projection bias comes with projection weights.
+    :C3: A step's input is ``[batch, inputs]``, the output state ``[batch, outputs]`` and the cell state
+        ``[batch, units]``. Without a projection there are as many outputs as units.
+    :C4: Input weights are ``[units, inputs]``, recurrent weights ``[units, outputs]``, projection weights
+        ``[outputs, units]``, the projection bias ``[outputs]``, and the other tensors ``[units]``.
+    :C5: Every tensor is floats or quantised with one scale.
+    :C6: The clips are at least 0.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x, h, c = net.add_input("x", (1, 8)), net.add_input("h", (1, 2)), net.add_input("c", (1, 4))
+    >>> tensors = {"projection_weights": np.ones((2, 4), "f4")}
+    >>> for gate in ("forget", "cell", "output"):
+    ...     tensors[f"input_to_{gate}_weights"] = np.ones((4, 8), "f4")
+    ...     tensors[f"recurrent_to_{gate}_weights"] = np.ones((4, 2), "f4")
+    >>> layer = net.add_lstm(x, h, c, **tensors)[0].layer
+    >>> layer.cifg_enabled, layer.peephole_enabled, layer.projection_enabled, layer.layer_norm_enabled
+    (True, False, True, False)
+    """
+
+    has_many_outputs = True
+
+    def infer_outputs(
+        self,
+        x: TensorInfo,
+        output_state: TensorInfo,
+        cell_state: TensorInfo,
+        input_to_input_weights: TensorInfo | None = None,
+        input_to_forget_weights: TensorInfo | None = None,
+        input_to_cell_weights: TensorInfo | None = None,
+        input_to_output_weights: TensorInfo | None = None,
+        recurrent_to_input_weights: TensorInfo | None = None,
+        recurrent_to_forget_weights: TensorInfo | None = None,
+        recurrent_to_cell_weights: TensorInfo | None = None,
+        recurrent_to_output_weights: TensorInfo | None = None,
+        cell_to_input_weights: TensorInfo | None = None,
+        cell_to_forget_weights: TensorInfo | None = None,
+        cell_to_output_weights: TensorInfo | None = None,
+        input_gate_bias: TensorInfo | None = None,
+        forget_gate_bias: TensorInfo | None = None,
+        cell_bias: TensorInfo | None = None,
+        output_gate_bias: TensorInfo | None = None,
+        projection_weights: TensorInfo | None = None,
+        projection_bias: TensorInfo | None = None,
+        input_layer_norm_weights: TensorInfo | None = None,
+        forget_layer_norm_weights: TensorInfo | None = None,
+        cell_layer_norm_weights: TensorInfo | None = None,
+        output_layer_norm_weights: TensorInfo | None = None,
+    ) -> list[TensorInfo]:
+        return self.infer_from_named(locals())
+
+    def infer_from_named(self, arguments: Mapping[str, Any]) -> list[TensorInfo]:
+        """Check the constraints and describe each output, given each input by its name."""
+        tensors = {name: arguments[name] for name in self.input_names if arguments[name] is not None}
+        self._check_variant(tensors)
+        self._check_shapes(tensors)
+        self.check_elements(tensors)
+        clips = {name: getattr(self.descriptor, name, 0) for name in ("cell_clip", "projection_clip")}
+        self.require("C6", all(clip >= 0 for clip in clips.values()), **clips)
+        return self.describe_results(tensors["x"], tensors["output_state"], tensors["cell_state"])
+
+    def output_count(self) -> int:
+        return 2
+
+    def step_shape(self, x: TensorInfo) -> tuple[int, ...]:
+        """Give the shape of one step's input."""
+        return x.shape
+
+    def check_elements(self, tensors: Mapping[str, TensorInfo]) -> None:
+        """Check C5."""
+        for name, info in tensors.items():
+            self.require("C5", are_real(info), **{name: info})
+
+    def describe_results(
+        self, x: TensorInfo, output_state: TensorInfo, cell_state: TensorInfo
+    ) -> list[TensorInfo]:
+        """Describe the outputs, once the constraints hold."""
+        return [output_state, cell_state]
+
+    def _check_variant(self, tensors: Mapping[str, TensorInfo]) -> None:
+        gates = {key: gate for key, gate in GATES.items() if key != "input" or tensors.keys() & gate}
+        missing = [name for gate in gates.values() for name in gate[:2] if name not in tensors]
+        self.require("C1", not missing, missing=missing)
+        peepholes = [gate.peephole for key, gate in gates.items() if key != "cell"]
+        for names in (peepholes, [gate.layer_norm for gate in gates.values()]):
+            missing = [name for name in names if name not in tensors]
+            self.require("C2", missing in ([], names), missing=missing)
+        projects = "projection_weights" in tensors
+        self.require("C2", projects or "projection_bias" not in tensors, missing=["projection_weights"])
+
+    def _check_shapes(self, tensors: Mapping[str, TensorInfo]) -> None:
+        facts = {name: tensors[name] for name in ("x", "output_state", "cell_state")}
+        x, h, c = self.step_shape(tensors["x"]), tensors["output_state"].shape, tensors["cell_state"].shape
+        self.require("C3", len(x) == len(h) == len(c) == 2 and x[0] == h[0] == c[0], **facts)
+        inputs, outputs, units = x[1], h[1], c[1]
+        self.require("C3", outputs == units or "projection_weights" in tensors, **facts)
+        shapes = {"projection_weights": (outputs, units), "projection_bias": (outputs,)}
+        for gate in GATES.values():
+            shapes |= {gate.weights: (units, inputs), gate.recurrent: (units, outputs)}
+        for name, info in tensors.items():
+            expected = shapes.get(name, (units,))
+            self.require(
+                "C4", name in facts or info.shape == expected, **{name: info}, expected=list(expected)
+            )
+
+    @property
+    def named_inputs(self) -> dict[str, OutputSlot]:
+        """The inputs that are present, by name."""
+        return {name: slot for name, slot in zip(self.input_names, self.sources, strict=True) if slot}
+
+    @property
+    def cifg_enabled(self) -> bool:
+        """Whether the input gate is coupled to the forget gate, and has no tensors of its own."""
+        return "input_to_input_weights" not in self.named_inputs
+
+    @property
+    def peephole_enabled(self) -> bool:
+        """Whether the gates see the cell state."""
+        return "cell_to_forget_weights" in self.named_inputs
+
+    @property
+    def projection_enabled(self) -> bool:
+        """Whether the output goes through a projection."""
+        return "projection_weights" in self.named_inputs
+
+    @property
+    def layer_norm_enabled(self) -> bool:
+        """Whether each gate is normalised over its units."""
+        return "forget_layer_norm_weights" in self.named_inputs
