@@ -58,7 +58,7 @@ class Layer(Generic[DescriptorT]):
         for base in cls.__dict__.get("__orig_bases__", ()):
             cls.descriptor_type = next((a for a in typing.get_args(base) if isinstance(a, type)), Descriptor)
         parameters = list(inspect.signature(cls.infer_outputs).parameters.values())[1:]
-        named = [p for p in parameters if p.kind is not p.VAR_POSITIONAL]
+        named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
         cls.input_names = tuple(p.name for p in named)
         cls._required_inputs = sum(p.default is p.empty for p in named)
         cls._takes_any_number = len(named) < len(parameters)
