@@ -12,6 +12,8 @@ from armnn_py.graph.layer import Layer
 from armnn_py.graph.network import Network
 from armnn_py.graph.slots import OutputSlot
 
+_MOST_READERS = 16
+
 
 @contextlib.contextmanager
 def replacing(network: Network, layer: Layer[Any]) -> Iterator[list[Layer[Any]]]:
@@ -49,3 +51,8 @@ def drop_unread(network: Network, candidates: Sequence[Layer[Any]] | None = None
             pending.extend(source.layer for source in layer.inputs)
             for slot in layer.input_slots:
                 slot._connect(None)
+
+
+def first_readers(slot: OutputSlot) -> list[Layer[Any]]:
+    """Give a tensor's first readers. Looking at no more keeps a sweep linear however many there are."""
+    return [connection.layer for connection in itertools.islice(slot._connections, _MOST_READERS)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from armnn_py.backends.reference.backend import evaluate
 from armnn_py.graph import Layer, Network
-from armnn_py.tensor import ConstTensor
+from armnn_py.tensor import ConstTensor, Quantization
 
 
 def fold(layer: Layer[Any], inputs: Sequence[ConstTensor | None]) -> list[ConstTensor]:
@@ -27,3 +28,10 @@ def fold(layer: Layer[Any], inputs: Sequence[ConstTensor | None]) -> list[ConstT
         return ConstTensor.derived(layer.outputs[index].info, recipe, present, compute)
 
     return [output(index) for index in range(len(layer.outputs))]
+
+
+def keyed_constant(values: np.ndarray, quantization: Quantization | None = None) -> ConstTensor:
+    """Make a constant that a rule has computed, keyed by its content so that each specialisation agrees."""
+    tensor = ConstTensor(values, quantization)
+    tensor.key = hashlib.blake2b(repr(tensor.info).encode() + tensor.array.tobytes(), digest_size=16).digest()
+    return tensor

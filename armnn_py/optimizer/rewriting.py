@@ -3,32 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from types import UnionType
 from typing import Any
 
-from armnn_py.graph import Layer, Network, OutputSlot
+from armnn_py.graph import ConstantLayer, InputLayer, Layer, Network, OutputLayer, OutputSlot
 from armnn_py.graph.editing import drop_unread, replace, replacing
 
 #: Looks at a layer and its producers. It either adds layers and returns what replaces the layer's outputs,
-#: or returns ``None``.
+#: or returns ``None``; whatever it added in vain is then dropped.
 Rule = Callable[[Network, Any], OutputSlot | Sequence[OutputSlot] | None]
 
+#: Rules in order of precedence, each with the class, or union of classes, of the layers that it looks at.
+Phase = Sequence[tuple[type[Layer[Any]] | UnionType, Rule]]
 
-def rewrite(network: Network, rules: Sequence[tuple[type[Layer[Any]], Rule]]) -> None:
-    """Offer each layer, producers first, to the rules for its class. Layers that a rule adds are offered too."""
-    by_type: dict[type, list[Rule]] = {}
-    pending = network.layers[::-1]
+
+def rewrite(network: Network, phase: Phase) -> None:
+    """Offer each layer, producers first, to the rules for its class.
+
+    The layers that a rule adds are offered to the other rules, so a rule cannot undo its own work for ever.
+    """
+    by_type: dict[type, list[Rule]] = {ConstantLayer: [], InputLayer: [], OutputLayer: []}
+    pending: list[tuple[Layer[Any], Rule | None]] = [(layer, None) for layer in reversed(network.layers)]
     while pending:
-        layer = pending.pop()
+        layer, maker = pending.pop()
         if type(layer) not in by_type:
-            by_type[type(layer)] = [rule for kind, rule in rules if isinstance(layer, kind)]
-        if not layer.inputs or not layer.outputs or layer not in network:
+            by_type[type(layer)] = [rule for kind, rule in phase if isinstance(layer, kind)]
+        if not (rules := by_type[type(layer)]) or layer not in network:
             continue
-        for rule in by_type[type(layer)]:
-            with replacing(network, layer) as added:
-                results = rule(network, layer)
-            if results is not None:
-                replace(network, layer, [results] if isinstance(results, OutputSlot) else results)
+        results = None
+        with replacing(network, layer) as added:
+            for rule in rules:
+                if rule is not maker and (results := rule(network, layer)) is not None:
+                    break
+        if results is not None:
+            replace(network, layer, [results] if isinstance(results, OutputSlot) else results)
+            pending.extend([(new, rule) for new in reversed(added)])
+        if added:
             drop_unread(network, added)
-            if results is not None:
-                pending.extend(reversed(added))
-                break

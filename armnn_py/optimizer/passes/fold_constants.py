@@ -1,17 +1,34 @@
-"""A layer that reads only constants becomes a constant."""
+"""A layer that reads only constants, or only a shape, becomes a constant."""
 
 from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from armnn_py.graph import Layer, Network, OutputSlot
+from armnn_py.layers import DequantizeLayer, RankLayer, ShapeLayer
 from armnn_py.optimizer.folding import fold
 
 
 def fold_constants(network: Network, layer: Layer[Any]) -> list[OutputSlot] | None:
-    if any(source.constant is None for source in layer.inputs):
+    """Replace a layer on constants with its results. Large ones are not computed until they are read."""
+    for slot in layer.input_slots:
+        if slot.source is not None and slot.source.constant is None:
+            return None
+    results = fold(layer, [source.constant if source else None for source in layer.sources])
+    return [network.add_constant(tensor) for tensor in results]
+
+
+def fold_keeping_integers(network: Network, layer: Layer[Any]) -> list[OutputSlot] | None:
+    """Fold constants, but leave weights quantised for the rules that make integer layers."""
+    if isinstance(layer, DequantizeLayer) and layer.inputs[0].info.is_quantized:
         return None
-    return [
-        network.add_constant(tensor)
-        for tensor in fold(layer, [s.constant if s else None for s in layer.sources])
-    ]
+    return fold_constants(network, layer)
+
+
+def fold_shape(network: Network, layer: ShapeLayer | RankLayer) -> OutputSlot:
+    """Shapes are concrete by now, so asking for one needs no input."""
+    x, y = layer.inputs[0].info, layer.output.info
+    answer = x.shape if isinstance(layer, ShapeLayer) else x.rank
+    return network.add_constant(np.array(answer).astype(y.dtype).reshape(y.shape))

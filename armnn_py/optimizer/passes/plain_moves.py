@@ -1,0 +1,40 @@
+"""Gives transposes and slices one plain form, so that the other rules need know no other."""
+
+from __future__ import annotations
+
+from armnn_py.graph import Network, OutputSlot
+from armnn_py.layers import PermuteLayer, StridedSliceDescriptor, StridedSliceLayer, TransposeLayer
+from armnn_py.optimizer.passes.moving import reshaped, transposed
+
+
+def plain_transpose(network: Network, layer: PermuteLayer | TransposeLayer) -> OutputSlot | None:
+    """A Permute becomes a Transpose, and any conversion of the elements becomes a copy after it."""
+    x, y = layer.inputs[0], layer.output.info
+    converts = not (y.is_per_axis or x.info.same_elements(y))
+    if isinstance(layer, TransposeLayer) and not converts:
+        return None
+    result = transposed(network, x, layer.axes)
+    if not converts:
+        return result
+    return network.add_slice(
+        result, begin=[0] * y.rank, size=y.shape, dtype=y.data_type, quantization=y.quantization
+    )
+
+
+def plain_slice(network: Network, layer: StridedSliceLayer) -> OutputSlot | None:
+    """A strided slice gets one entry for each axis and no masks; if every step is 1, it becomes a Slice."""
+    ranges, x = layer.ranges, layer.inputs[0]
+    elements = {"dtype": layer.dtype, "quantization": layer.quantization}
+    begin, stride = tuple(r.start for r in ranges), tuple(r.step for r in ranges)
+    if set(stride) <= {1}:
+        result = network.add_slice(x, begin=begin, size=map(len, ranges), **elements)
+    else:
+        plain = StridedSliceDescriptor(begin, tuple(_end(r) for r in ranges), stride)
+        if plain == layer.descriptor:
+            return None
+        result = network.add_strided_slice(x, descriptor=plain, **elements)
+    return reshaped(network, result, layer.output.shape)
+
+
+def _end(positions: range) -> int | None:
+    return positions.stop if positions.stop >= 0 else None  # -1 would count from the end
