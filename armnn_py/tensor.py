@@ -93,8 +93,11 @@ class Quantization:
     axis: int | None
 
     def __init__(self, scale: ArrayLike, zero_point: ArrayLike = 0, axis: int | None = None) -> None:
-        with np.errstate(over="ignore"):
-            scales, zeros = np.asarray(scale, np.float32).ravel(), np.asarray(zero_point).ravel()
+        try:
+            with np.errstate(over="ignore"):
+                scales, zeros = np.asarray(scale, np.float32).ravel(), np.asarray(zero_point).ravel()
+        except (TypeError, ValueError, OverflowError) as error:
+            raise InvalidArgumentError(f"quantisation scales and zero points are numbers: {error}") from None
         bad = scales[~(np.isfinite(scales) & (scales > 0))]
         if bad.size or not scales.size:
             raise InvalidArgumentError(f"quantisation scales must be positive and finite, got {bad[:4]}")

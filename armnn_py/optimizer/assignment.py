@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,7 +49,7 @@ class Preferences:
 
     def __init__(self, ids: Sequence[str]) -> None:
         ids = [ids] if isinstance(ids, str) else ids
-        if not ids:
+        if not ids or not isinstance(ids, Iterable):
             raise InvalidArgumentError("backends: expected at least one, such as 'CpuAcc'")
         self.listed = [(backend, backend.availability()) for backend in map(get_backend, ids)]
         self.available: list[Backend] = [backend for backend, status in self.listed if status]

@@ -69,7 +69,7 @@ def _checked(name: str, info: TensorInfo, value: Any) -> np.ndarray:
         raise InvalidArgumentError(
             f"input {name!r}: expected {info}, got {array.dtype}{list(array.shape)}{hint}"
         )
-    return array
+    return array.astype(info.dtype, copy=False)  # in the machine's byte order
 
 
 def _as_array(value: Any, info: TensorInfo) -> np.ndarray:
