@@ -37,9 +37,6 @@ class HostTensorHandle(TensorHandle):
     [[1.0], [2.0]]
     """
 
-    #: The constant that the handle holds, if it is one.
-    tensor: ConstTensor | None = None
-
     @functools.cached_property
     def array(self) -> np.ndarray:
         """The tensor's own memory."""

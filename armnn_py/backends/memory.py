@@ -25,6 +25,9 @@ class TensorHandle(abc.ABC):
 
     armnn_name = "ITensorHandle"
 
+    #: The constant that the handle holds, if it is one.
+    tensor: ConstTensor | None = None
+
     def __init__(self, info: TensorInfo, parent: TensorHandle | None = None) -> None:
         #: The description of the tensor.
         self.info = info

@@ -77,7 +77,9 @@ class BaseWorkload(abc.ABC, Generic[LayerT]):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         for base in cls.__dict__.get("__orig_bases__", ()):
-            cls.layer_type = next((a for a in typing.get_args(base) if isinstance(a, type)), cls.layer_type)
+            cls.layer_type = next(
+                (a for a in typing.get_args(base) if isinstance(a, type) and a is not Any), cls.layer_type
+            )
 
     def __init__(
         self, layer: LayerT, tensors: Mapping[OutputSlot, TensorHandle], tail: Sequence[Layer[Any]] = ()

@@ -94,7 +94,10 @@ class Variants:
         trials = [{name: 32 * (i + 1 + trial) for i, name in enumerate(names)} for trial in (0, 1)]
         results = []
         for sizes in trials:
-            shapes = {name: [int(sizes.get(n, n)) for n in info.shape] for name, info in self.inputs.items()}
+            shapes = {
+                name: [sizes[n] if n in sizes else n for n in info.shape]
+                for name, info in self.inputs.items()
+            }
             try:
                 network = Specialization(self.network, shapes).network
             except ArmnnError as error:

@@ -1,0 +1,136 @@
+"""What a recipe works with: a layer's tensors as operands, and the launches so far."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from armnn_py.backends.compiled.cookbook import formula_for
+from armnn_py.backends.memory import MemoryManager, TensorHandle
+from armnn_py.compute.kernel import Kernel, Launch
+from armnn_py.compute.kernels.map import Copy, Map, Routine, Walk
+from armnn_py.compute.kernels.sweep import Sweep
+from armnn_py.compute.operand import Element, Operand
+from armnn_py.compute.result import Formula, Result, Stage
+from armnn_py.compute.target import Target
+from armnn_py.graph import Layer, OutputSlot
+from armnn_py.layers import ActivationLayer
+from armnn_py.tensor import ConstTensor, DataType, TensorInfo
+
+
+class Plan:
+    """The launches that compute one layer and its fused tail."""
+
+    def __init__(
+        self,
+        layer: Layer[Any],
+        tail: Sequence[Layer[Any]],
+        tensors: Mapping[OutputSlot, TensorHandle],
+        memory: MemoryManager,
+        target: Target,
+        overrule: Callable[[Any], Any] = lambda choice: choice,
+    ) -> None:
+        self.layer, self.tail, self.target = layer, tail, target
+        #: Takes the selector's tile or strip and gives the one to use; the tuner's way in.
+        self.overrule = overrule
+        self.launches: list[Launch] = []
+        self._tensors, self._memory = tensors, memory
+
+    def operand(self, slot: OutputSlot) -> Operand:
+        """View a whole tensor."""
+        return Operand.dense(Element.of(slot.info), slot.shape, self._tensors[slot])
+
+    @functools.cached_property
+    def inputs(self) -> list[Any]:
+        """The layer's inputs as operands, with ``None`` for an absent one."""
+        return [self.operand(source) if source else None for source in self.layer.sources]
+
+    @functools.cached_property
+    def result(self) -> Result:
+        """The output of a layer that has one, by way of the tail."""
+        return self._through(self.layer.output, self.tail) if self.tail else self.results[0]
+
+    @functools.cached_property
+    def results(self) -> list[Result]:
+        """The outputs of a layer that has no tail."""
+        return [Result.into(self.operand(slot)) for slot in self.layer.outputs]
+
+    def _through(self, computed: OutputSlot, layers: Sequence[Layer[Any]]) -> Result:
+        """Give the result that takes the values of ``computed`` through element-wise layers."""
+        destination = self.operand(layers[-1].output)
+        numbers = {computed: 0}
+        sides: list[Operand] = []
+        stages: list[Stage] = []
+        for layer in layers:
+            for source in layer.inputs:
+                if source not in numbers:
+                    sides.append(self.operand(source).broadcast(destination.shape))
+                    numbers[source] = -len(sides)
+            arguments = tuple(numbers[source] for source in layer.inputs)
+            bounds = layer.bounds if isinstance(layer, ActivationLayer) else None
+            stages.append(Stage(formula_for(layer), arguments, Element.of(layer.output.info), bounds))
+            numbers[layer.output] = len(stages)
+        return Result(Element.of(computed.info), destination, tuple(stages), tuple(sides))
+
+    def scratch(self, shape: Sequence[int], element: Element | DataType = DataType.FLOAT32) -> Operand:
+        """Make working memory that lasts for this layer."""
+        element = element if isinstance(element, Element) else Element(element)
+        size = int(np.prod(shape, dtype=object))
+        return Operand.dense(element, shape, self._memory.allocate(TensorInfo((size,), element.data_type)))
+
+    def constant(self, values: np.ndarray | ConstTensor) -> Operand:
+        """Put a table, or packed weights, in the backend's memory."""
+        tensor = values if isinstance(values, ConstTensor) else ConstTensor(values)
+        return Operand.dense(Element.of(tensor.info), tensor.shape, self._memory.constant(tensor))
+
+    def launch(self, kernel: Kernel, position: int = 0) -> None:
+        """Run a kernel after those so far. ``position`` moves the operands that are ``stepping``."""
+        if kernel.items:
+            self.launches.append(Launch(kernel, position))
+
+    def copy(self, source: Operand, result: Result) -> None:
+        """Copy a view, broadcasting it and converting its elements as needed."""
+        if result.size:
+            self.launch(Copy.of(source, result, self.target))
+
+    def elementwise(self) -> None:
+        """Compute the layer, which is element-wise, and its tail in one pass."""
+        first = self.layer.inputs[0]
+        self.copy(self.operand(first), self._through(first, [self.layer, *self.tail]))
+
+    def map(
+        self, formula: Formula, inputs: Sequence[Operand | None], result: Result, cycles: float = 1
+    ) -> None:
+        """Store ``formula(k, at, *inputs)`` at each position of a result; see :class:`Map`."""
+        self.launch(Map(formula, tuple(inputs), result, Walk.over(result.shape, self.target, cycles), cycles))
+
+    def sweep(
+        self,
+        formula: Formula,
+        inputs: Sequence[Operand | None],
+        result: Result,
+        axes: Sequence[int],
+        cycles: float = 0.3,
+    ) -> None:
+        """Call ``formula(k, row, result, *inputs)`` for each row along ``axes``; see :class:`Sweep`.
+
+        The result has the first input's rank. If it has one element a row, its swept axes have size 1.
+        """
+        if result.size:
+            self.launch(Sweep.of(formula, inputs, result, axes, self.target, cycles))
+
+    def routine(
+        self,
+        formula: Formula,
+        shape: Sequence[int],
+        inputs: Sequence[Operand | None],
+        results: Sequence[Result],
+        cycles: float = 1,
+        lanes: int | None = None,
+    ) -> None:
+        """Call ``formula(k, at, *results, *inputs)`` at each position of a box; see :class:`Routine`."""
+        walk = Walk.over(tuple(shape), self.target, cycles, lanes)
+        self.launch(Routine(formula, tuple(inputs), tuple(results), walk, cycles))

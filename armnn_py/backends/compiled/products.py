@@ -1,0 +1,117 @@
+"""Launches the matrix-product and depthwise kernels, as the selector shapes them."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from armnn_py.backends.compiled.plan import Plan
+from armnn_py.backends.compiled.weights import Weights
+from armnn_py.compute import selector
+from armnn_py.compute.kernel import blocks
+from armnn_py.compute.kernels.arithmetic import Arithmetic
+from armnn_py.compute.kernels.depthwise import Depthwise
+from armnn_py.compute.kernels.product import Product, Tile
+from armnn_py.compute.kernels.window import Window, tap_count
+from armnn_py.compute.operand import Operand
+from armnn_py.compute.result import Result
+from armnn_py.compute.values import F32, I8, I32
+from armnn_py.tensor import ConstTensor, TensorInfo
+
+
+def product_kernel(plan: Plan, x: Operand, weights: Weights, result: Result, window: Window = ()) -> Product:
+    """Make the kernel for ``[*batch, *rows, channels]`` times weights, launching any packing that it needs."""
+    x, window = _without_trivial_window(x, window)
+    batch, target = result.shape[: weights.batch_rank], plan.target
+    rows = math.prod(result.shape[weights.batch_rank : -1])
+    shape = selector.ProductShape(math.prod(batch), rows, result.shape[-1], x.shape[-1], tap_count(window))
+    arithmetic = selector.product_arithmetic(
+        x.element, shape, target, weights.is_constant, weights.fits_bytes
+    )
+    staged = selector.is_staged(shape, arithmetic, x.element, target)
+    tile = plan.overrule(selector.product_tile(shape, arithmetic, staged, target))
+    blocking = selector.product_blocking(shape, arithmetic, tile, staged, target)
+
+    columns = blocks(shape.columns, tile.width) * tile.width
+    panels = _panels(plan, weights, tile, arithmetic, rows)
+    starts, scales = (
+        weights.starts(plan, columns, arithmetic, arithmetic.sum),
+        weights.padded_scales(plan, columns),
+    )
+    needs_zeros = not staged and any(slide.is_padded for slide in window)
+    return Product(
+        x.plain().broadcast((*batch, *x.shape[weights.batch_rank :])),
+        panels.broadcast((*batch, *panels.shape[-3:])),
+        starts and starts.broadcast((*batch, columns)),
+        scales and scales.broadcast((*batch, columns)),
+        _zeros(plan, x, axes=1) if needs_zeros else None,
+        result,
+        window,
+        arithmetic,
+        tile,
+        blocking,
+    )
+
+
+def multiply(plan: Plan, x: Operand, weights: Weights, result: Result, window: Window = ()) -> None:
+    """Launch :func:`product_kernel`."""
+    if result.size:
+        plan.launch(product_kernel(plan, x, weights, result, window))
+
+
+def _without_trivial_window(x: Operand, window: Window) -> tuple[Operand, Window]:
+    """A window of one tap that never meets padding just picks rows."""
+    if tap_count(window) != 1 or any(slide.is_padded for slide in window):
+        return x, window
+    for axis, slide in enumerate(window, -1 - len(window)):
+        x = x.sliced(axis, -slide.before, slide.count, slide.stride)
+    return x, ()
+
+
+def _panels(plan: Plan, weights: Weights, tile: Tile, arithmetic: Arithmetic, rows: int) -> Operand:
+    matrix, count = weights.matrix, blocks(weights.outer[-1], tile.width)
+    is_row_major = len(matrix.shape) == weights.batch_rank + 2 and matrix.strides[-2] == 1
+    is_run_time_float = matrix.buffer.tensor is None and matrix.element.data_type is F32
+    if is_row_major and is_run_time_float and weights.outer[-1] % tile.width == 0:
+        return matrix.split(-2, (count, tile.width)).moved(-1, -2)
+    # Bytes are widened as they are loaded when reading the weights is most of the work.
+    narrow = weights.fits_bytes and (rows <= selector.FEW_ROWS or plan.target.is_gpu)
+    stored = I8 if narrow and arithmetic.step != 2 else arithmetic.weight
+    if plan.target.is_gpu:  # one wide panel, so that neighbouring items read neighbouring weights
+        wide = weights.panels(plan, count * tile.width, 1, stored)
+        return wide.split(-1, (count, tile.width)).transposed([*range(weights.batch_rank), -2, -3, -1])
+    return weights.panels(plan, tile.width, arithmetic.step, stored)
+
+
+def _zeros(plan: Plan, x: Operand, axes: int) -> Operand:
+    """Make real zeros that reach as far as the last ``axes`` of ``x`` do."""
+    reach = 1 + sum(
+        max(size - 1, 0) * stride for size, stride in zip(x.shape[-axes:], x.strides[-axes:], strict=True)
+    )
+    info, zero = TensorInfo((reach,), x.element.data_type), x.element.zero_point
+    return plan.constant(ConstTensor.derived(info, ("full", zero), [], lambda: np.full(reach, zero)))
+
+
+def convolve_depthwise(plan: Plan, x: Operand, weights: Weights, result: Result, window: Window) -> None:
+    """Launch the depthwise kernel on ``[batch, height, width, channels]``; a channel is a column of the weights."""
+    channels = x.shape[-1]
+    arithmetic = selector.depthwise_arithmetic(x.element, window, weights.is_constant)
+    strip = plan.overrule(selector.depthwise_strip(result.shape, window, plan.target))
+    taps = weights.panels(plan, channels, 1, arithmetic.weight).reshaped((tap_count(window), channels))
+    is_float_exact = x.element.data_type.is_float or _bias_is_small(weights)
+    starts = weights.starts(
+        plan, channels, arithmetic, arithmetic.sum if is_float_exact or arithmetic.sum is not F32 else I32
+    )
+    needs_zeros = any(slide.is_padded for slide in window) or not strip.whole_row
+    zeros = _zeros(plan, x, axes=2) if needs_zeros else None
+    scales = weights.padded_scales(plan, channels)
+    plan.launch(Depthwise(x.plain(), taps, starts, scales, zeros, result, window, arithmetic, strip))
+
+
+def _bias_is_small(weights: Weights) -> bool:
+    """Tell whether float32 holds every partial sum of bytes exactly, bias and zero-point correction included."""
+    if not weights.is_constant:
+        return False
+    bias = np.abs(weights.bias.buffer.tensor.array.astype(np.float64)).max() if weights.bias else 0
+    return bool(bias + 2 * weights.depth * 255 * 255 < selector.EXACT_IN_FLOAT)

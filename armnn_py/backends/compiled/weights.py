@@ -1,0 +1,119 @@
+"""Puts the weights, bias and scales of a sum of products into the form that its kernel reads."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from armnn_py.backends.compiled.plan import Plan
+from armnn_py.compute.kernel import blocks
+from armnn_py.compute.kernels.arithmetic import Arithmetic
+from armnn_py.compute.kernels.packing import pack_panels, packed
+from armnn_py.compute.operand import Operand
+from armnn_py.compute.result import Formula, Result
+from armnn_py.tensor import ConstTensor, DataType, TensorInfo
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The right-hand side of a product, as views of the layer's tensors."""
+
+    #: ``[*batch, columns, *depth]``. A batch axis of size 1 serves every batch.
+    matrix: Operand
+    #: ``[*batch, columns]``, as are the scales and zero points once they are broadcast.
+    bias: Operand | None = None
+    batch_rank: int = 0
+    #: What an integer sum is multiplied by.
+    scales: np.ndarray | None = None
+    zero_points: np.ndarray = field(default_factory=lambda: np.zeros((), np.int32))
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether the weights and the bias are known at load."""
+        return all(operand.buffer.tensor is not None for operand in (self.matrix, self.bias) if operand)
+
+    @property
+    def fits_bytes(self) -> bool:
+        """Whether the weights are still int8 once their zero points are off."""
+        middle = 128 if self.matrix.element.data_type is DataType.UINT8 else 0
+        return not self.matrix.element.data_type.is_float and bool((self.zero_points == middle).all())
+
+    @property
+    def outer(self) -> tuple[int, ...]:
+        """The batch and the columns."""
+        return self.matrix.shape[: self.batch_rank + 1]
+
+    @property
+    def depth(self) -> int:
+        """The products in each sum."""
+        return math.prod(self.matrix.shape[self.batch_rank + 1 :])
+
+    def panels(self, plan: Plan, width: int, step: int, data_type: DataType) -> Operand:
+        """Give ``[*batch, panels, depth / step, width * step]``."""
+        *batch, columns = self.outer
+        shape = (*batch, blocks(columns, width), blocks(self.depth, step), width * step)
+        tensor, read = self.matrix.buffer.tensor, self._reader()
+        if tensor is None:
+            zero_points = np.broadcast_to(self.zero_points, self.outer).astype(np.int32)
+            inputs = [self.matrix.plain(), plan.constant(zero_points) if zero_points.any() else None]
+            panels = plan.scratch(shape, data_type)
+            plan.map(Formula(packed, width=width, to=data_type), inputs, Result.into(panels))
+            return panels
+        info, recipe = TensorInfo((math.prod(shape),), data_type), ("panels", self._identity(), width, step)
+        packing = ConstTensor.derived(
+            info, recipe, [tensor], lambda w: pack_panels(read(w), width, step, data_type)
+        )
+        return plan.constant(packing).reshaped(shape)
+
+    def starts(self, plan: Plan, columns: int, arithmetic: Arithmetic, data_type: DataType) -> Operand | None:
+        """Give ``[*batch, columns]``: the bias, less what the inputs' remaining zero point adds to each sum."""
+        shape, excess = (*self.outer[:-1], columns), arithmetic.padding
+        if self.bias is not None and self.bias.buffer.tensor is None:
+            padded = plan.scratch((*shape[:-1], 1, 1, columns), data_type)
+            plan.map(
+                Formula(packed, width=columns, to=data_type), [self.bias.plain(), None], Result.into(padded)
+            )
+            return padded.reshaped(shape)
+        if self.bias is None and not excess:
+            return None
+        bias, read, real_columns = self.bias and self.bias.unbound(), self._reader(), self.outer[-1]
+
+        def compute(*arrays: np.ndarray) -> np.ndarray:
+            total = np.zeros(shape, np.float64 if bias and bias.element.data_type.is_float else np.int64)
+            if bias:
+                total[..., :real_columns] = bias.of(arrays[0])
+            if excess:
+                total[..., :real_columns] -= excess * read(arrays[-1]).sum(-1, dtype=np.int64)
+            return total.astype(data_type.numpy)
+
+        sources = [o.buffer.tensor for o in (self.bias, self.matrix if excess else None) if o]
+        recipe = ("starts", bias, self._identity(), excess)
+        return plan.constant(ConstTensor.derived(TensorInfo(shape, data_type), recipe, sources, compute))
+
+    def padded_scales(self, plan: Plan, columns: int) -> Operand | None:
+        """Give the scales as ``[*batch, columns]``."""
+        if self.scales is None:
+            return None
+        scales = np.zeros((*self.outer[:-1], columns), np.float32)
+        scales[..., : self.outer[-1]] = self.scales
+        return plan.constant(scales)
+
+    def _identity(self) -> tuple[object, ...]:
+        return self.matrix, self.batch_rank, self.zero_points.tobytes()
+
+    def _reader(self) -> Callable[[np.ndarray], np.ndarray]:
+        """Give a function from the weights' tensor to ``[*batch, columns, depth]``, less the zero points."""
+        view, shape, zero_points = self.matrix.unbound(), (*self.outer, self.depth), self.zero_points
+
+        def read(array: np.ndarray) -> np.ndarray:
+            matrix = view.of(array).reshape(shape)
+            return (
+                matrix.astype(np.int16) - zero_points[..., None].astype(np.int16)
+                if zero_points.any()
+                else matrix
+            )
+
+        return read

@@ -1,0 +1,132 @@
+"""CpuAcc's side of the backend contract."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from armnn_py.backends.backend import Backend, BackendContext, LayerSupport, RuntimeOptions, WorkloadFactory
+from armnn_py.backends.compiled import cookbook
+from armnn_py.backends.compiled.workload import CompiledWorkload, CompiledWorkloadFactory, launches_of
+from armnn_py.backends.cpu.cores import usable_cores
+from armnn_py.backends.cpu.memory import CpuMemoryManager
+from armnn_py.backends.memory import MemoryManager
+from armnn_py.backends.workload import SUPPORTED, BaseWorkload, Status
+from armnn_py.compute.llvm.machine import NAMED_MACHINES, Machine
+from armnn_py.errors import BackendError, InvalidArgumentError
+from armnn_py.graph import Layer
+
+
+class CpuWorkload(CompiledWorkload[Any]):
+    """Runs any layer that has a recipe."""
+
+    @classmethod
+    def covers(cls, layer: Layer[Any]) -> bool:
+        return True
+
+
+class CpuLayerSupport(LayerSupport):
+    """Tells what CpuAcc can run: every layer that has a kernel, in every data type.
+
+    Examples
+    --------
+    >>> support = ann.backends.cpu.CpuLayerSupport()
+    >>> support.is_softmax_supported(ann.TensorInfo((1, 10), "float16")).ok
+    True
+    """
+
+    armnn_name = "NeonLayerSupport"
+
+    def __init__(self) -> None:
+        super().__init__([CpuWorkload])
+
+    def can_fuse(self, head: Layer[Any], follower: Layer[Any]) -> bool:
+        return cookbook.can_fuse(head, follower)
+
+
+class CpuBackendContext(BackendContext):
+    """CpuAcc's state in one runtime: its threads, the CPU that it compiles for, and the packed weights.
+
+    Its one backend option, ``instruction_set``, compiles for less than this CPU has: ``sse4``, ``avx2``,
+    ``avx-vnni``, ``avx512``, ``avx512-vnni``, ``neon`` or ``neon-dotprod``. The default is ``host``.
+
+    Examples
+    --------
+    >>> ann.Runtime(ann.RuntimeOptions(threads=1)).context("CpuAcc").threads
+    1
+    >>> ann.Runtime(ann.RuntimeOptions(backend_options={"CpuAcc": {"instruction_set": "mmx"}})).context("CpuAcc")
+    Traceback (most recent call last):
+    armnn_py.errors.InvalidArgumentError: instruction_set: expected one of host, sse4, avx2, ..., got 'mmx'
+    """
+
+    def __init__(self, options: RuntimeOptions | None = None) -> None:
+        super().__init__(options)
+        name = self.options.for_backend(CpuBackend.id, known=["instruction_set"]).get(
+            "instruction_set", "host"
+        )
+        if name not in (names := ["host", *NAMED_MACHINES]):
+            raise InvalidArgumentError(f"instruction_set: expected one of {', '.join(names)}, got {name!r}")
+        self._machine = Machine.host() if name == "host" else Machine.named(name)
+        if not self._machine.runs_here:
+            raise BackendError(f"this CPU ({Machine.host().cpu}) does not have the instruction set {name}")
+        #: The most threads that one run uses: those asked for, but no more than the process has cores.
+        self.threads = min(usable_cores(), int(self.options.threads or 2**31))
+        self._target = self._machine.target(self.threads)
+        self._constants: weakref.WeakValueDictionary[bytes, np.ndarray] = weakref.WeakValueDictionary()
+
+
+class CpuWorkloadFactory(CompiledWorkloadFactory):
+    """Links any run of workloads into one native call."""
+
+    def __init__(self, support: LayerSupport, memory: MemoryManager, context: CpuBackendContext) -> None:
+        super().__init__(support, memory, context._target)
+        self._machine = context._machine
+
+    def link(self, workloads: Sequence[BaseWorkload[Any]]) -> Callable[[], None]:
+        from armnn_py.backends.cpu.program import Program
+
+        return Program(launches_of(workloads), self._target, self._machine)
+
+
+class CpuBackend(Backend):
+    """``CpuAcc``, the default: each layer is compiled by LLVM for its exact shapes and for this CPU.
+
+    It needs no driver and no compiler on the machine. An inference is one native call with the GIL released,
+    and machine code is cached on disk.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> product = net.add_fully_connected(net.add_input("x", (1, 2)), np.float32([[1, -1], [2, -2]]), name="dense")
+    >>> net.add_output("y", net.add_activation(product, function="relu"))
+    >>> model = ann.Model(net, backends=["CpuAcc"])
+    >>> model.run(np.float32([[1, 2]]))
+    [array([[5., 0.]], dtype=float32)]
+    >>> print(model.summary().splitlines()[2])
+    dense  FullyConnected+Activation  float32[1, 2]  CpuAcc  matrix product, float32, tile 1x...
+    """
+
+    armnn_name = "NeonBackend"
+    id = "CpuAcc"
+    layer_support = CpuLayerSupport()
+
+    def availability(self) -> Status:
+        try:
+            Machine.host()
+        except (ImportError, OSError) as error:
+            return Status(
+                False, f"llvmlite does not load ({error}); try 'pip install --force-reinstall llvmlite'"
+            )
+        return SUPPORTED
+
+    def create_context(self, options: RuntimeOptions) -> CpuBackendContext:
+        return CpuBackendContext(options)
+
+    def create_memory_manager(self, context: CpuBackendContext) -> MemoryManager:
+        return CpuMemoryManager(context._constants)
+
+    def create_workload_factory(self, context: CpuBackendContext) -> WorkloadFactory:
+        return CpuWorkloadFactory(self.layer_support, self.create_memory_manager(context), context)

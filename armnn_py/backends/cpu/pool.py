@@ -1,0 +1,74 @@
+"""The threads that help a run. They work in native code, and sleep on a Python lock when there is nothing to do."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
+import sys
+import threading
+
+from armnn_py.backends.host_memory import aligned_bytes
+from armnn_py.compute.llvm.scheduler import HEADER_LINES, LINE_BYTES, scheduler
+
+_ACTIVE_LINE = 2
+
+
+@functools.cache
+def _yield_address() -> int | None:
+    if sys.platform == "win32":
+        return ctypes.cast(ctypes.windll.kernel32.SwitchToThread, ctypes.c_void_p).value
+    return ctypes.cast(ctypes.CDLL(None).sched_yield, ctypes.c_void_p).value
+
+
+class ThreadPool:
+    """Helpers for one call at a time. A call that finds them taken runs alone, as the cores are busy anyway."""
+
+    def __init__(self, threads: int) -> None:
+        self._state = aligned_bytes((HEADER_LINES + threads) * LINE_BYTES)
+        self._address = self._state.ctypes.data
+        self._active = ctypes.c_int64.from_buffer(self._state.data, _ACTIVE_LINE * LINE_BYTES)
+        self._native, self._yield = scheduler(), _yield_address()
+        self._taken = threading.Lock()
+        self._asleep: list[threading.Lock] = []
+        for number in range(1, threads):
+            helper = threading.Thread(
+                target=self._serve, args=(number,), name=f"armnn_py-{number}", daemon=True
+            )
+            try:
+                helper.start()
+            except RuntimeError:  # the system has no more threads; those present take the others' share
+                break
+
+    def _serve(self, number: int) -> None:
+        alarm = threading.Lock()
+        alarm.acquire()
+        while True:
+            self._native.serve(self._address, number, self._yield)
+            if not self._active.value:  # otherwise a run began while this thread waited for the GIL
+                self._asleep.append(alarm)
+                alarm.acquire()
+
+    def run(self, table: int, rows: int) -> None:
+        """Execute rows of a table."""
+        if not self._taken.acquire(blocking=False):
+            self._native.run(table, rows, None, None)
+            return
+        try:
+            self._active.value = 1
+            while self._asleep:
+                self._asleep.pop().release()
+            self._native.run(table, rows, self._address, self._yield)
+        finally:
+            self._active.value = 0
+            self._taken.release()
+
+
+@functools.cache
+def thread_pool(threads: int) -> ThreadPool:
+    """Give the pool of this size, which all models share."""
+    return ThreadPool(threads)
+
+
+if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
+    os.register_at_fork(after_in_child=thread_pool.cache_clear)

@@ -1,0 +1,265 @@
+"""The kernel language.
+
+A kernel is a Python function that runs once against a builder, with all shapes known, and so writes its own
+specialised code. A Python ``for`` over a range unrolls; ``with k.loop(n)`` is a loop when the kernel runs.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import itertools
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from armnn_py.compute.emitter import Emitter
+from armnn_py.compute.target import Target
+from armnn_py.compute.values import BOOL, F32, I32, Index, Pointer, Position, Value, Variable
+from armnn_py.tensor import DataType
+
+Number = Value | float
+
+
+class Builder(Emitter):
+    """What kernels are written against, whichever code it emits."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self._numbers = itertools.count()
+        self._scopes: list[dict[str, str]] = [{}]
+
+    def fresh_name(self, prefix: str) -> str:
+        """Give a name that the kernel does not use yet."""
+        return f"{prefix}{next(self._numbers)}"
+
+    def named(self, expression: str, define: Callable[[str], None], pure: bool = True) -> str:
+        """Give a name that holds an expression; a pure one is computed once in its scope."""
+        if pure:
+            for scope in reversed(self._scopes):
+                if expression in scope:
+                    return scope[expression]
+        name = self.fresh_name("v")
+        define(name)
+        self._scopes[-1][expression] = name
+        return name
+
+    @contextlib.contextmanager
+    def _scope(self) -> Iterator[None]:
+        self._scopes.append({})
+        yield
+        self._scopes.pop()
+
+    # Numbers
+
+    def literal(self, number: float, data_type: DataType = F32, lanes: int = 1) -> Value:
+        """Give a constant. An integer wraps into the type's range."""
+        if data_type.is_integer:
+            if isinstance(number, float):
+                raise TypeError(f"cannot mix {data_type} with the float {number}")
+            lowest, highest = data_type.limits
+            number = (int(number) - lowest) % (highest - lowest + 1) + lowest
+        return self.emit_literals([number] * lanes, data_type)
+
+    def index(self, position: Position | Value) -> Index:
+        """Give a position. One that comes from data must have been brought into range first."""
+        if isinstance(position, Value):
+            return Index(self, position.to(self.index_type), lanes=position.lanes)
+        return position if isinstance(position, Index) else Index(self, offset=position)
+
+    def unify(self, *operands: Any) -> list[Value]:
+        """Give operands as values of one type and one number of lanes."""
+        items = [item.value if isinstance(item, Index) else item for item in operands]
+        values = [item for item in items if isinstance(item, Value)]
+        data_type, lanes = values[0].type, max(value.lanes for value in values)
+        if any(value.type is not data_type for value in values):
+            raise TypeError(f"cannot mix {' and '.join(value.type for value in values)}")
+        return [i.spread(lanes) if isinstance(i, Value) else self.literal(i, data_type, lanes) for i in items]
+
+    def select(self, condition: Value | bool, a: Any, b: Any) -> Any:
+        """Give ``a`` where the condition holds and ``b`` elsewhere: values, positions or pointers."""
+        if isinstance(condition, bool):
+            return a if condition else b
+        if isinstance(a, Pointer):
+            return self.emit_select_pointer(condition, a, b)
+        if isinstance(a, Index) or isinstance(b, Index):
+            return self.index(self.select(condition, self.index(a).value, self.index(b).value))
+        a, b = self.unify(a, b)
+        lanes = max(condition.lanes, a.lanes)
+        return self.emit_select(condition.spread(lanes), a.spread(lanes), b.spread(lanes))
+
+    def all_of(self, conditions: Iterable[Value | bool]) -> Any:
+        """Combine conditions; the result is plain ``True`` if none is left for run time."""
+        return functools.reduce(operator.and_, [c for c in conditions if c is not True] or [True])
+
+    def at_least(self, x: Any, lowest: Any) -> Any:
+        """Raise ``x`` to a bound. A NaN in ``x`` stays."""
+        return self.select(x < lowest, lowest, x)
+
+    def at_most(self, x: Any, highest: Any) -> Any:
+        """Lower ``x`` to a bound. A NaN in ``x`` stays."""
+        return self.select(x > highest, highest, x)
+
+    def clamp(self, x: Any, lowest: Any, highest: Any) -> Any:
+        """Bring ``x`` within bounds. A NaN in ``x`` stays."""
+        return self.at_most(self.at_least(x, lowest), highest)
+
+    def maximum(self, a: Value, b: Value) -> Value:
+        """Give the larger value, or NaN if either is."""
+        if a.type is BOOL:
+            return a | b
+        return self.select(b != b, b, self.at_least(a, b)) if a.type is F32 else self.at_least(a, b)
+
+    def minimum(self, a: Value, b: Value) -> Value:
+        """Give the smaller value, or NaN if either is."""
+        if a.type is BOOL:
+            return a & b
+        return self.select(b != b, b, self.at_most(a, b)) if a.type is F32 else self.at_most(a, b)
+
+    def math(self, name: str, *arguments: Number) -> Value:
+        """Call a function of C's ``math.h``, such as ``exp``, ``rint`` or ``pow``, on floats."""
+        values = self.unify(*arguments)
+        if values[0].type is not F32:
+            raise TypeError(f"{name} takes floats, not {values[0].type}")
+        return self.emit_function(name, *values)
+
+    def mad(self, a: Number, b: Number, c: Number) -> Value:
+        """Give ``a * b + c``, fused if that is faster."""
+        return self.math("mad", a, b, c)
+
+    def add_product(self, total: Value, a: Value, b: Value) -> Value:
+        """Give ``total + a * b`` in the total's type; see :meth:`Variable.add_product`."""
+        if total.type is F32:
+            return self.mad(a, b, total)
+        return total + (a.to(I32) * b.to(I32)).to(total.type)
+
+    def round_to(
+        self, steps: Value, data_type: DataType, zero_point: int, lowest: int, highest: int
+    ) -> Value:
+        """Round floats that are not NaN to even, add a zero point, and saturate to bounds."""
+        wide = I32 if data_type.itemsize < 4 else DataType.INT64
+        bounds = (float(max(-(2**62), min(bound - zero_point, 2**62))) for bound in (lowest, highest))
+        rounded = self.math("rint", self.clamp(steps, *bounds)).to(wide) + zero_point
+        return (rounded if wide is I32 else self.clamp(rounded, lowest, highest)).to(data_type)
+
+    def round_to_half(self, x: Value) -> Value:
+        """Round floats to the nearest float16."""
+        size = self.math("fabs", x)
+        # Adding 2**13 times the leading bit pushes out all but float16's ten bits of fraction.
+        push = self.clamp((size.bits(I32) & 0x7F800000).bits(F32), 2.0**-14, 2.0**16) * 2.0**13
+        return self.math("copysign", self.select(size >= 65520.0, float("inf"), (size + push) - push), x)
+
+    def across_lanes(self, vector: Value, combine: Callable[[Value, Value], Value]) -> Value:
+        """Combine all the lanes into a scalar."""
+        if vector.lanes == 1:
+            return vector
+        half = 1 << (vector.lanes - 1).bit_length() - 1
+        low, high = vector.part(0, half), vector.part(half, vector.lanes - half)
+        if high.lanes == half:
+            return self.across_lanes(combine(low, high), combine)
+        return combine(self.across_lanes(low, combine), self.across_lanes(high, combine))
+
+    # Memory
+
+    def variable(self, initial: Value) -> Variable:
+        """Make a variable, of the type and lanes of its first value."""
+        return Variable(initial)
+
+    def scratch(self, data_type: DataType, count: int) -> Pointer:
+        """Make memory that is private to the work item."""
+        return self.emit_array(data_type, max(count, 1), "private")
+
+    def local(self, data_type: DataType, count: int) -> Pointer:
+        """Make memory that the work-group shares."""
+        return self.emit_array(data_type, count, "local")
+
+    def prefetch(self, pointer: Pointer) -> None:
+        """Hint that memory will be read soon. The address need not be valid."""
+
+    # Control
+
+    @contextlib.contextmanager
+    def loop(
+        self, start: Position, stop: Position | None = None, may_be_empty: bool = True
+    ) -> Iterator[Index]:
+        """Loop at run time, over ``range(start, stop)`` or ``range(start)``."""
+        start, stop = (0, start) if stop is None else (start, stop)
+        count = stop - start if isinstance(start, int) and isinstance(stop, int) else None
+        if count == 1:
+            yield self.index(start)
+            return
+        bounds = self.index(start).value, self.index(stop).value
+        with self._scope(), self.emit_loop(*bounds, may_be_empty if count is None else count < 1) as counter:
+            yield Index(self, counter)
+
+    @contextlib.contextmanager
+    def when(self, condition: Value | bool) -> Iterator[None]:
+        """Run a block only if a scalar condition holds."""
+        if condition is True:
+            yield
+            return
+        with self._scope(), self.emit_when(self.literal(0, BOOL) if condition is False else condition):
+            yield
+
+    def each(self, extents: Sequence[int], unroll: int = 1) -> Iterator[tuple[Position, ...]]:
+        """Visit every position in a box. The innermost axes unroll, up to ``unroll`` positions in all."""
+        looped, room = len(extents), unroll
+        while looped and extents[looped - 1] <= room:
+            looped -= 1
+            room //= max(extents[looped], 1)
+        with contextlib.ExitStack() as loops:
+            outer = [loops.enter_context(self.loop(extent)) for extent in extents[:looped]]
+            for inner in itertools.product(*map(range, extents[looped:])):
+                yield (*outer, *inner)
+
+    def span(self, block: Position, size: int, total: Position) -> tuple[Position, Position]:
+        """Give the start and stop of one block, when ``range(total)`` is cut into blocks of ``size``."""
+        if isinstance(total, int) and size >= total:
+            return 0, total
+        start = block * size
+        whole = isinstance(total, int) and total % size == 0
+        return start, start + size if whole else self.at_most(self.index(start + size), total)
+
+    def each_of(self, block: Position, size: int, total: Position) -> Iterator[Position]:
+        """Loop over one block, when ``range(total)`` is cut into blocks of ``size``."""
+        if size == 1:
+            yield block
+        else:
+            with self.loop(*self.span(block, size, total), may_be_empty=False) as position:
+                yield position
+
+    def vectors(
+        self, total: int, lanes: int, block: Position = 0, size: int | None = None
+    ) -> Iterator[Index]:
+        """Visit ``range(total)`` a vector at a time, or just one ``block`` of ``size`` vectors.
+
+        The body is traced twice if a shorter vector is left at the end.
+        """
+        whole, rest = divmod(total, lanes)
+        size = size or whole + 1
+        if whole and size == 1:
+            with self.when(not rest or block < whole):
+                yield self.index(block * lanes).ramp(lanes)
+        elif whole:
+            start, stop = (0, whole) if size > whole else (block * size, block * size + size)
+            if size <= whole and (rest or whole % size):
+                stop = self.at_most(self.index(stop), whole)
+            with self.loop(start, stop) as vector:
+                yield (vector * lanes).ramp(lanes)
+        if rest:
+            with self.when(size > whole or block == whole // size):
+                yield self.index(whole * lanes).ramp(rest)
+
+    def unravel(self, flat: Position, extents: Sequence[int]) -> tuple[Position, ...]:
+        """Give the coordinates of a position in a row-major box. The first extent is not used."""
+        coordinates = []
+        for extent in extents[:0:-1]:
+            coordinates.append(flat % extent if extent > 1 else 0)
+            flat = flat // extent
+        return (flat, *reversed(coordinates)) if extents else ()
+
+    @contextlib.contextmanager
+    def work_items(self, count: Position, group_size: int = 1) -> Iterator[Index]:
+        """Run the kernel's body for each work item, in any order and on any thread."""
+        with self._scope(), self.emit_work_items(self.index(count).value, group_size) as item:
+            yield Index(self, item)

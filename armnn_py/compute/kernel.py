@@ -1,0 +1,106 @@
+"""The base of all kernels: a frozen description that can write its own code."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from armnn_py.compute.arrays import Array, Output
+from armnn_py.compute.builder import Builder
+from armnn_py.compute.operand import Operand
+from armnn_py.compute.result import Result
+from armnn_py.compute.values import Index
+
+
+@dataclasses.dataclass(frozen=True)
+class Kernel:
+    """All that decides a piece of code. Its ``repr`` is its identity, and holds only checked numbers.
+
+    A subclass is a frozen dataclass. Each field that holds operands or results becomes buffer arguments, and
+    reaches ``emit`` under its own name as arrays and outputs.
+    """
+
+    @property
+    def grid(self) -> tuple[int, ...]:
+        """The box of work items. Neighbours along the last axis should touch neighbouring memory."""
+        raise NotImplementedError
+
+    @property
+    def cost(self) -> float:
+        """A rough count of one core's cycles, from which a backend decides how many threads to wake."""
+        raise NotImplementedError
+
+    @property
+    def label(self) -> str:
+        """A short description, for summaries and profiles."""
+        return type(self).__name__.lower()
+
+    @property
+    def group_size(self) -> int:
+        """How many consecutive work items cooperate through local memory."""
+        return 1
+
+    @property
+    def items(self) -> int:
+        """The number of work items."""
+        return math.prod(self.grid)
+
+    if TYPE_CHECKING:
+
+        def emit(self, k: Builder, item: tuple[Any, ...], *args: Any, **kwargs: Any) -> None:
+            """Write the work of the item at these coordinates of the grid."""
+
+    @functools.cached_property
+    def arguments(self) -> list[tuple[Operand, bool]]:
+        """Each operand and whether it is written, in the order of the code's buffer arguments."""
+        found: list[tuple[Operand, bool]] = []
+        self._bind(lambda operand, written: found.append((operand, written)), lambda *_: None)
+        return found
+
+    def _bind(self, array: Callable[[Operand, bool], Any], output: Callable[..., Any]) -> dict[str, Any]:
+        def bind(value: Any) -> Any:
+            if isinstance(value, Operand):
+                return array(value, False)
+            if isinstance(value, Result):
+                return output(
+                    value, array(value.destination, True), [array(side, False) for side in value.sides]
+                )
+            return [bind(item) for item in value] if isinstance(value, tuple) else None
+
+        return {name: bind(getattr(self, name)) for name in _operand_fields(type(self))}
+
+    def trace(self, k: Builder) -> None:
+        """Write the whole kernel through a builder."""
+        pointers = iter([k.emit_argument(o.element.data_type, written) for o, written in self.arguments])
+        position = Index(k, k.emit_scalar_argument())
+
+        def array(operand: Operand, _: bool) -> Array:
+            return Array(operand, next(pointers) + (position * operand.advance + operand.offset))
+
+        bound = self._bind(array, Output)
+        with k.work_items(self.items, self.group_size) as item:
+            coordinates = k.unravel(item, self.grid)
+            self.emit(
+                k, tuple(0 if n == 1 else c for n, c in zip(self.grid, coordinates, strict=True)), **bound
+            )
+
+
+def _operand_fields(kind: type) -> list[str]:
+    return [f.name for f in dataclasses.fields(kind) if "Operand" in str(f.type) or "Result" in str(f.type)]
+
+
+@dataclasses.dataclass(frozen=True)
+class Launch:
+    """One run of a kernel on the buffers of its operands."""
+
+    kernel: Kernel
+    #: Moves each operand by that many times its ``advance``.
+    position: int = 0
+
+
+def blocks(total: int, size: int) -> int:
+    """Count the blocks of ``size`` that cover ``total``."""
+    return -(-total // size)

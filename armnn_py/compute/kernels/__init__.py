@@ -1,0 +1,1 @@
+"""The kernel families, and the formulas that run in them."""

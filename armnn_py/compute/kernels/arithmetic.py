@@ -1,0 +1,46 @@
+"""The number types in which sums of products are taken, and how a sum becomes an output."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from armnn_py.compute.operand import Element
+from armnn_py.compute.pending import Pending, Unrounded
+from armnn_py.compute.values import F32, I32, Value
+from armnn_py.tensor import DataType
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    """How inputs and weights meet. Packed weights have their zero point taken off already."""
+
+    #: The type in which inputs and weights are multiplied, and that of the sums.
+    input: DataType = F32
+    weight: DataType = F32
+    sum: DataType = F32
+    #: How many consecutive products one instruction sums into a lane.
+    step: int = 1
+    #: What is taken off each stored input. The bias makes up for its difference from the zero point.
+    offset: int = 0
+    #: A real zero, as the input stores it.
+    zero: int = 0
+
+    def widen(self, stored: Value) -> Value:
+        """Make stored inputs ready to multiply."""
+        if stored.type is F32:
+            return stored
+        value = stored.to(I32 if self.input is F32 else self.input)
+        return (value - self.offset if self.offset else value).to(self.input)
+
+    @property
+    def padding(self) -> int:
+        """A real zero, ready to multiply."""
+        return self.zero - self.offset
+
+
+def finish(total: Value, scale: Value | None, element: Element) -> Value | Pending:
+    """Turn sums into outputs. An integer sum is multiplied once by its scale, and never by a fused add."""
+    if scale is None:
+        return total.to(element.value_type)
+    scaled = total.to(F32) * scale
+    return scaled if element.scale is None else Unrounded(element, scaled)

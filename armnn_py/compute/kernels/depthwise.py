@@ -1,0 +1,131 @@
+"""The depthwise convolution: vectors run along the channels, and neighbouring outputs share their loads."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from armnn_py.compute.arrays import Array, Output
+from armnn_py.compute.builder import Builder
+from armnn_py.compute.kernel import Kernel, blocks
+from armnn_py.compute.kernels.arithmetic import Arithmetic, finish
+from armnn_py.compute.kernels.map import tail_cycles
+from armnn_py.compute.kernels.window import Window, tap_count
+from armnn_py.compute.operand import Operand
+from armnn_py.compute.result import Result
+from armnn_py.compute.values import Index, Position, Value
+
+_LONGEST_UNROLLED_ROW = 11
+
+
+@dataclass(frozen=True)
+class Strip:
+    """The sums that stay in registers, and what one work item takes."""
+
+    #: Neighbouring outputs along the width, and the channels of each.
+    pixels: int
+    lanes: int
+    #: The vectors of channels that an item takes.
+    vectors: int
+    #: Whether an item takes a whole row of the output, or just ``pixels`` of it.
+    whole_row: bool
+
+
+@dataclass(frozen=True)
+class Depthwise(Kernel):
+    """Convolve each channel of ``[batch, height, width, channels]`` with its own window."""
+
+    x: Operand
+    #: ``[taps, channels]``.
+    weights: Operand
+    #: It starts the sums if it has their type, and otherwise joins them at the end.
+    bias: Operand | None
+    scales: Operand | None
+    #: Real zeros that reach as far as one row of the input.
+    zeros: Operand | None
+    result: Result
+    window: Window
+    arithmetic: Arithmetic
+    strip: Strip
+
+    @property
+    def grid(self) -> tuple[int, ...]:
+        batch, height, width, channels = self.result.shape
+        strips = 1 if self.strip.whole_row else blocks(width, self.strip.pixels)
+        return batch, height, strips, blocks(channels, self.strip.lanes * self.strip.vectors)
+
+    @property
+    def cost(self) -> float:
+        return self.result.size * (0.3 + 0.1 * tap_count(self.window) + tail_cycles(self.result))
+
+    @property
+    def label(self) -> str:
+        taps = "x".join(str(slide.size) for slide in self.window)
+        return f"depthwise {taps}, {self.arithmetic.input}, tile {self.strip.pixels}x{self.strip.lanes}"
+
+    def emit(self, k: Builder, item: tuple[Any, ...], result: Output, **arrays: Any) -> None:
+        image, row, strip, channel_block = item
+        across, pixels = self.window[1], self.strip.pixels
+
+        def convolve(first: Position, count: int, checked: bool) -> None:
+            for channel in k.vectors(result.shape[3], self.strip.lanes, channel_block, self.strip.vectors):
+                totals = self._sums(k, (image, row, first, channel), count, checked, arrays)
+                scale = arrays["scales"][channel] if arrays["scales"] else None
+                for pixel, total in enumerate(totals):
+                    with k.when(not checked or pixel == 0 or first + pixel < across.count):
+                        result[image, row, first + pixel, channel] = finish(total, scale, result.element)
+
+        if not self.strip.whole_row:
+            convolve(strip * pixels, pixels, checked=True)
+            return
+        # Whole strips cover the interior with no test. What is left at both ends goes a pixel at a time.
+        start, strips = across.interior.start, len(across.interior) // pixels
+        left_over = across.count - strips * pixels
+        if strips:
+            with k.loop(strips) as number:
+                convolve(number * pixels + start, pixels, checked=False)
+        if left_over:
+            with k.loop(left_over) as number:
+                convolve(k.select(number < start, number, number + strips * pixels), 1, checked=True)
+
+    def _sums(
+        self,
+        k: Builder,
+        at: tuple[Position, Position, Position, Index],
+        count: int,
+        checked: bool,
+        arrays: Any,
+    ) -> list[Value]:
+        image, row, first, channel = at
+        x, weights, bias, zeros = (arrays[name] for name in ("x", "weights", "bias", "zeros"))
+        down, across = self.window
+        starts_with_bias = bias and bias.element.data_type is self.arithmetic.sum
+        initial = bias[channel] if starts_with_bias else k.literal(0, self.arithmetic.sum, channel.lanes)
+        sums = [k.variable(initial) for _ in range(count)]
+
+        for (i,) in k.each([down.size], unroll=3 if across.size <= 3 else 1):
+            line = x.pointer + x.offset((image, down.source(row, i), 0, 0))
+            line = k.select(down.holds(k, down.source(row, i)), line, zeros and zeros.pointer)
+            for pixel, j in self._uses(k, count):
+                column = across.source(first + pixel, j)
+                pointer = line + column * x.operand.strides[2]
+                if checked and zeros:
+                    pointer = k.select(k.index(column).within(across.extent), pointer, zeros.pointer)
+                value = self.arithmetic.widen(pointer[channel * x.operand.strides[3]])
+                sums[pixel].add_product(value, weights[i * across.size + j, channel])
+
+        if bias and not starts_with_bias:
+            return [total.value.to(bias.element.data_type) + bias[channel] for total in sums]
+        return [total.value for total in sums]
+
+    def _uses(self, k: Builder, pixels: int) -> Iterator[tuple[int, Position]]:
+        """Pair each pixel with each tap of a row, in the input's order: a column is loaded once and forgotten."""
+        across = self.window[1]
+        if across.size <= _LONGEST_UNROLLED_ROW:
+            pairs = itertools.product(range(pixels), range(across.size))
+            yield from sorted(pairs, key=lambda pair: pair[0] * across.stride + pair[1] * across.dilation)
+        else:
+            with k.loop(across.size) as tap:
+                yield from ((pixel, tap) for pixel in range(pixels))

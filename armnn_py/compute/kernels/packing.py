@@ -1,0 +1,40 @@
+"""Lays weights out in panels: in NumPy if they are constant, and by a kernel on each run if they are not."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from armnn_py.compute.arrays import Array
+from armnn_py.compute.builder import Builder
+from armnn_py.compute.kernel import blocks
+from armnn_py.compute.values import I32, Value
+from armnn_py.tensor import DataType
+
+
+def pack_panels(matrix: np.ndarray, width: int, step: int, data_type: DataType) -> np.ndarray:
+    """Turn ``[*batch, columns, depth]`` into ``[*batch, panels, depth / step, width * step]``, padded with zeros."""
+    *batch, columns, depth = matrix.shape
+    panels, steps = blocks(columns, width), blocks(depth, step)
+    if (panels * width, steps * step) != (columns, depth):
+        matrix = np.pad(
+            matrix, [*[(0, 0)] * len(batch), (0, panels * width - columns), (0, steps * step - depth)]
+        )
+    if step > 1:  # moving each step as one word is several times faster
+        matrix = np.ascontiguousarray(matrix, data_type.numpy).view(np.int32)
+    panelled = matrix.reshape(*batch, panels, width, steps).swapaxes(-1, -2)
+    return np.ascontiguousarray(panelled, None if step > 1 else data_type.numpy).view(data_type.numpy)
+
+
+def packed(
+    k: Builder, at: tuple[Any, ...], matrix: Array, zero_points: Array | None, *, width: int, to: DataType
+) -> Value:
+    """Give one element of ``[*batch, panels, depth, width]``. Columns past the end repeat the last."""
+    *batch, panel, depth, lane = at
+    matrix = matrix.merged(*[1] * len(batch), 1, len(matrix.shape) - len(batch) - 1)
+    column = panel * width + lane
+    if matrix.shape[-2] % width:
+        column = k.at_most(column, matrix.shape[-2] - 1)
+    value = matrix[(*batch, column, depth)]
+    return (value.to(I32) - zero_points[(*batch, column)] if zero_points else value).to(to)

@@ -1,0 +1,66 @@
+"""Formulas for :class:`~armnn_py.compute.kernels.sweep.Sweep`: reductions and softmax."""
+
+from __future__ import annotations
+
+from armnn_py.compute.arrays import Array, Output
+from armnn_py.compute.builder import Builder
+from armnn_py.compute.kernels.sweep import At, Row
+from armnn_py.compute.values import BOOL, F32, I32, I64, Value
+
+
+def mean(k: Builder, row: Row, y: Output, x: Array) -> None:
+    """Average each row. Bytes are summed exactly, and scaled once."""
+    if x.element.value_type is not F32:
+        total = row.reduce("sum", lambda at: x[at].to(I64), I64)
+        row.store(y, (total / max(row.size, 1)).to(x.element.value_type))
+    elif x.element.scale and x.element.data_type.itemsize == 1 and 0 < row.size < 2**23:
+        total = (
+            row.reduce("sum", lambda at: x.load(at).stored().to(I32), I32) - row.size * x.element.zero_point
+        )
+        row.store(y, total.to(F32) / float(row.size) * x.element.scale)
+    else:
+        row.store(y, row.reduce("sum", x.__getitem__) / float(row.size))
+
+
+def reduce(k: Builder, row: Row, y: Output, x: Array, *, operation: str) -> None:
+    """Give each row's sum, product, maximum or minimum."""
+    row.store(y, row.reduce(operation, x.__getitem__, x.element.value_type))
+
+
+def arg_extreme(k: Builder, row: Row, y: Output, x: Array, *, operation: str, last: bool) -> None:
+    """Find the extreme, and then where it is; both passes are plain reductions. ``x`` is not quantised."""
+    kind = I32 if x.element.value_type is BOOL else x.element.value_type
+    extreme = row.reduce(operation, lambda at: x[at].to(kind), kind)
+    counter = I32 if row.size < 2**31 else I64
+
+    def place(at: At) -> Value:
+        value = x[at].to(kind)
+        found = (value == extreme) | (value != value) if kind is F32 else value == extreme
+        return k.select(found, k.index(at[-1]).to(counter), 0 if last else row.size - 1)
+
+    row.store(y, row.reduce("max" if last else "min", place, counter).to(y.element.value_type))
+
+
+def softmax(k: Builder, row: Row, y: Output, x: Array, *, beta: float, logarithm: bool) -> None:
+    """Turn each row's scores into probabilities, or their logarithms."""
+
+    def score(at: At) -> Value:
+        return x[at] if beta == 1 else x[at] * beta
+
+    # A NaN among the scores need not win here: it reaches every result through the total.
+    peak = row.reduce("max", score, ordered=True)
+    powers = None if logarithm else row.memory()
+
+    def power(at: At) -> Value:
+        value = k.math("exp", score(at) - peak)
+        if powers:
+            powers[at[-1]] = value
+        return value
+
+    total = row.reduce("sum", power)
+    factor = k.math("log", total) if logarithm else 1.0 / total
+    for at in row:
+        if logarithm:
+            y[at] = score(at) - peak - factor
+        else:
+            y[at] = (powers[at[-1]] if powers else power(at)) * factor

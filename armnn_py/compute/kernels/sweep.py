@@ -1,0 +1,192 @@
+"""Kernels that reduce along any axes, and may then revisit the elements: means, softmax, normalisations."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from armnn_py.compute.arrays import Array, Output
+from armnn_py.compute.builder import Builder
+from armnn_py.compute.kernel import Kernel, blocks
+from armnn_py.compute.kernels.map import Walk, tail_cycles
+from armnn_py.compute.operand import Operand, mergeable_runs, merged
+from armnn_py.compute.pending import Pending
+from armnn_py.compute.result import Formula, Result
+from armnn_py.compute.target import Target
+from armnn_py.compute.values import BOOL, F32, U8, Pointer, Position, Value
+from armnn_py.tensor import DataType
+
+At = tuple[Position, ...]
+
+#: Long sums are taken in blocks of this many terms a lane, which keeps float32's error small.
+_BLOCK = 512
+
+
+def _identity(operation: str, data_type: DataType) -> float:
+    if operation in ("sum", "prod"):
+        return int(operation == "prod")
+    lowest, highest = (
+        (-math.inf, math.inf) if data_type is F32 else (0, 1) if data_type is BOOL else data_type.limits
+    )
+    return lowest if operation == "max" else highest
+
+
+class Row:
+    """The elements that reduce together. A position is the kept coordinates, then one along the row.
+
+    Vectors run along the row if that is consecutive in memory, and otherwise across neighbouring rows.
+    On a GPU a work-group may share the row. A formula is the same in all three cases.
+    """
+
+    def __init__(
+        self, k: Builder, kept: At, size: int, lanes: int, group_size: int, member: Position
+    ) -> None:
+        self.k, self.kept, self.size = k, kept, size
+        self._lanes, self._group_size, self._member = lanes, group_size, member
+
+    def __iter__(self) -> Iterator[At]:
+        """Visit each element once."""
+        return self._visit(0, None)
+
+    def _visit(self, block: Position, vectors: int | None) -> Iterator[At]:
+        k = self.k
+        if self._group_size == 1:
+            for position in k.vectors(self.size, self._lanes, block, vectors):
+                yield (*self.kept, position)
+            return
+        for turn in k.each_of(block, vectors or self._turns, self._turns):
+            position = turn * self._group_size + self._member
+            with k.when(self.size % self._group_size == 0 or position < self.size):
+                yield (*self.kept, position)
+
+    @property
+    def _turns(self) -> int:
+        return blocks(self.size, self._lanes * self._group_size)
+
+    def reduce(
+        self, operation: str, term: Callable[[At], Value], data_type: DataType = F32, ordered: bool = False
+    ) -> Value:
+        """Combine ``term(at)`` over the row by ``sum``, ``prod``, ``max`` or ``min``.
+
+        An ``ordered`` maximum may pass over NaN, and is faster for it.
+        """
+        k = self.k
+        maximum = k.at_least if ordered else k.maximum
+        combine: Any = {"sum": Value.__add__, "prod": Value.__mul__, "max": maximum, "min": k.minimum}[
+            operation
+        ]
+        identity = _identity(operation, data_type)
+        across = max((k.index(coordinate).lanes for coordinate in self.kept), default=1)
+
+        def block_total(block: Position, vectors: int | None) -> Value:
+            widths = {self._lanes, self.size % self._lanes} - {0}
+            totals = {lanes: k.variable(k.literal(identity, data_type, lanes * across)) for lanes in widths}
+            for at in self._visit(block, vectors):
+                total = totals[k.index(at[-1]).lanes]
+                total.value = combine(total.value, term(at))
+            first, *rest = (
+                t.value if across > 1 else k.across_lanes(t.value, combine) for t in totals.values()
+            )
+            return combine(first, rest[0]) if rest else first
+
+        if operation == "sum" and self._turns > _BLOCK:
+            grand = k.variable(k.literal(0, data_type, across))
+            with k.loop(blocks(self._turns, _BLOCK)) as block:
+                grand.value += block_total(block, _BLOCK)
+            total = grand.value
+        else:
+            total = block_total(0, None)
+        return self._across_group(total, combine) if self._group_size > 1 else total
+
+    def _across_group(self, partial: Value, combine: Callable[[Value, Value], Value]) -> Value:
+        k, member = self.k, self.k.index(self._member)
+        shared = k.local(U8 if partial.type is BOOL else partial.type, self._group_size)
+        shared[member] = partial.to(shared.type)
+        half = self._group_size
+        while half := half // 2:
+            k.emit_barrier()
+            with k.when(member < half):
+                pair = (shared[position].to(partial.type) for position in (member, member + half))
+                shared[member] = combine(*pair).to(shared.type)
+        k.emit_barrier()
+        return shared[0].to(partial.type)
+
+    def memory(self) -> Pointer | None:
+        """Give private floats, one for each position along the row, if there is room for them."""
+        fits = self._lanes > 1 and 4 * self.size <= self.k.target.scratch_bytes
+        return self.k.scratch(F32, self.size) if fits else None
+
+    def store(self, result: Output, value: Value | Pending) -> None:
+        """Store the row's one result."""
+        with self.k.when(self._group_size == 1 or self._member == 0):
+            result[(*self.kept, 0)] = value
+
+
+@dataclass(frozen=True)
+class Sweep(Kernel):
+    """Call ``formula(k, row, result, *inputs)`` for each :class:`Row`."""
+
+    formula: Formula
+    inputs: tuple[Operand | None, ...]
+    result: Result
+    #: Covers the kept axes, which come first.
+    walk: Walk
+    size: int
+    lanes: int
+    members: int
+    #: A guess at the cycles that one element takes.
+    cycles: float
+
+    @classmethod
+    def of(
+        cls,
+        formula: Formula,
+        inputs: Sequence[Operand | None],
+        result: Result,
+        axes: Sequence[int],
+        target: Target,
+        cycles: float,
+    ) -> Sweep:
+        """Sweep ``axes`` of the first input. The other inputs and the result broadcast to its shape."""
+        assert inputs[0] is not None
+        shape = inputs[0].shape
+        views, result = [x and x.broadcast(shape) for x in inputs], result.broadcast(shape)
+        present = [*(x for x in views if x), *result.operands]
+        kept = mergeable_runs(present, [axis for axis in range(len(shape)) if axis not in axes])
+        swept = mergeable_runs(present, sorted(axes))
+        views, result = [x and merged(x, kept + swept) for x in views], merged(result, kept + swept)
+        rows, size = result.shape[: len(kept)], math.prod(result.shape[len(kept) :])
+        along_row = bool(swept) and (not kept or swept[-1][-1] > kept[-1][-1])
+        lanes = members = 1
+        if target.is_gpu and size >= 32 and (along_row or math.prod(rows) < target.cores * target.group_size):
+            members = min(target.group_size, 1 << size.bit_length() - 1)
+        elif not target.is_gpu and along_row and size >= target.lanes:
+            lanes = min(target.vector_lanes, size)
+        across = 1 if target.is_gpu or lanes > 1 else None
+        walk = Walk.over(rows, target, cycles * max(size, 1), across)
+        return cls(formula, tuple(views), result, walk, size, lanes, members, cycles)
+
+    @property
+    def grid(self) -> tuple[int, ...]:
+        return (*self.walk.grid, self.members)
+
+    @property
+    def group_size(self) -> int:
+        return self.members
+
+    @property
+    def cost(self) -> float:
+        return math.prod(self.walk.shape) * (self.size * self.cycles + 20 * tail_cycles(self.result))
+
+    @property
+    def label(self) -> str:
+        return f"sweep {self.formula.function.__name__}"
+
+    def emit(self, k: Builder, item: tuple[Any, ...], inputs: list[Array | None], result: Output) -> None:
+        kept = len(self.walk.shape)
+        axes = (*[1] * kept, len(result.shape) - kept)
+        arrays, result = [x and x.merged(*axes) for x in inputs], result.merged(*axes)
+        for at in self.walk.positions(k, item[:-1]):
+            self.formula(k, Row(k, at, self.size, self.lanes, self.members, item[-1]), result, *arrays)

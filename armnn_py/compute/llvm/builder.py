@@ -1,0 +1,117 @@
+"""The parts of the kernel language for which a CPU has better instructions than LLVM would find."""
+
+from __future__ import annotations
+
+from armnn_py.compute.kernel import Kernel
+from armnn_py.compute.llvm.emitter import LlvmEmitter
+from armnn_py.compute.llvm.machine import Machine
+from armnn_py.compute.llvm.vector_math import VECTOR_FUNCTIONS
+from armnn_py.compute.target import Target
+from armnn_py.compute.values import F16, F32, I8, I16, I32, U8, Pointer, Value, register_lanes
+from armnn_py.tensor import DataType
+
+_INTRINSICS = {name: name for name in ("sqrt", "fabs", "floor", "ceil", "trunc", "copysign", "rint")} | {
+    "mad": "fmuladd"
+}
+_PAIR_PRODUCTS = {
+    4: ("sse2", "sse2.pmadd.wd"),
+    8: ("avx2", "avx2.pmadd.wd"),
+    16: ("avx512bw", "avx512.pmaddw.d.512"),
+}
+
+
+def _suffix(bits: str, lanes: int) -> str:
+    return bits if lanes == 1 else f"v{register_lanes(lanes)}{bits}"
+
+
+class LlvmBuilder(LlvmEmitter):
+    """Builds a kernel for one CPU."""
+
+    def __init__(self, target: Target, machine: Machine) -> None:
+        super().__init__(target)
+        self._machine = machine
+        self._is_x86 = machine.architecture == "x86_64"
+        self._converts_half = machine.has("f16c") or machine.architecture == "aarch64"
+
+    def emit_function(self, name: str, *arguments: Value) -> Value:
+        lanes = arguments[0].lanes
+        if name in _INTRINSICS:
+            return self.call(f"llvm.{_INTRINSICS[name]}.{_suffix('f32', lanes)}", F32, lanes, *arguments)
+        if name in VECTOR_FUNCTIONS:
+            return VECTOR_FUNCTIONS[name](self, *arguments)
+        results = [self.call(f"{name}f", F32, 1, *[a.part(lane) for a in arguments]) for lane in range(lanes)]
+        return self.emit_gathered(results) if lanes > 1 else results[0]
+
+    def round_to(
+        self, steps: Value, data_type: DataType, zero_point: int, lowest: int, highest: int
+    ) -> Value:
+        if data_type.itemsize > 1 or steps.lanes == 1:
+            return super().round_to(steps, data_type, zero_point, lowest, highest)
+        # Saturating narrowing does the clamping. Only the top needs a float bound: x86 turns overflow into INT_MIN.
+        lanes, steps = steps.lanes, self.at_most(steps, float(highest - zero_point))
+        if self._is_x86:
+            whole = self.call(
+                f"llvm.lrint.{_suffix('i32', lanes)}.{_suffix('f32', lanes)}", I32, lanes, steps
+            )
+        else:
+            name = f"llvm.fptosi.sat.{_suffix('i32', lanes)}.{_suffix('f32', lanes)}"
+            whole = self.call(
+                name, I32, lanes, self.call(f"llvm.roundeven.{_suffix('f32', lanes)}", F32, lanes, steps)
+            )
+        words = self.unify(self._saturate(whole, I16), zero_point)
+        shifted = (
+            self.call(f"llvm.sadd.sat.{_suffix('i16', lanes)}", I16, lanes, *words)
+            if zero_point
+            else words[0]
+        )
+        narrow = self._saturate(shifted, data_type)
+        return self.at_least(narrow, lowest) if lowest > data_type.limits[0] else narrow
+
+    def _saturate(self, value: Value, data_type: DataType) -> Value:
+        for bound, name in zip(data_type.limits, ("smax", "smin"), strict=True):
+            suffix = _suffix(f"i{8 * value.type.itemsize}", value.lanes)
+            value = self.call(f"llvm.{name}.{suffix}", value.type, value.lanes, *self.unify(value, bound))
+        return value.to(data_type)
+
+    def add_product(self, total: Value, a: Value, b: Value) -> Value:
+        lanes, depth = total.lanes, b.lanes // total.lanes
+        if depth <= 1:
+            return super().add_product(total, a, b)
+        machine = self._machine
+        repeated = self.cast("bitcast", self.cast("bitcast", a, I32, 1).spread(lanes), a.type, b.lanes)
+        has_vnni = machine.has("avx512vnni", "avx512vl") or (machine.has("avxvnni") and lanes < 16)
+        if has_vnni and a.type in (U8, I16):
+            name = "vpdpbusd" if a.type is U8 else "vpdpwssd"
+            return self.call(f"llvm.x86.avx512.{name}.{32 * lanes}", I32, lanes, total, repeated, b)
+        if a.type is I16 and self._is_x86 and (lanes == 4 or machine.has(_PAIR_PRODUCTS[lanes][0])):
+            return total + self.call(f"llvm.x86.{_PAIR_PRODUCTS[lanes][1]}", I32, lanes, repeated, b)
+        if a.type is I8 and lanes == 4 and machine.has("dotprod"):
+            return self.call("llvm.aarch64.neon.sdot.v4i32.v16i8", I32, lanes, total, b, repeated)
+        # What those instructions mean, which lets any CPU run the kernels that are shaped for another.
+        products = repeated.to(I32) * b.to(I32)
+        return sum((self._shuffle(products, range(d, b.lanes, depth)) for d in range(depth)), total)
+
+    def emit_load(self, pointer: Pointer, lanes: int) -> Value:
+        if pointer.type is not F16:
+            return super().emit_load(pointer, lanes)
+        bits = super().emit_load(Pointer(self, I16, pointer.text, pointer.space), lanes)
+        if self._converts_half:
+            return self.cast("fpext", bits.bits(F16), F32, lanes)
+        size = ((bits.to(I32) & 0x7FFF) << 13).bits(F32) * 2.0**112
+        size = self.select(size >= 65536.0, (size.bits(I32) | 0x7F800000).bits(F32), size)
+        return self.math("copysign", size, bits.to(I32).bits(F32))
+
+    def emit_store(self, pointer: Pointer, value: Value) -> None:
+        if pointer.type is F16 and self._converts_half:
+            value = self.cast("fptrunc", value, F16, value.lanes).bits(I16)
+        elif pointer.type is F16:
+            size = ((self.round_to_half(value) * 2.0**-112).bits(I32) >> 13) & 0x7FFF
+            value = (size | ((value.bits(I32) >> 16) & 0x8000)).to(I16)
+        super().emit_store(pointer, value)
+
+
+def llvm_source(kernel: Kernel, target: Target, machine: Machine, name: str = "kernel") -> str:
+    """Write a kernel as LLVM IR."""
+    builder = LlvmBuilder(target, machine)
+    kernel.trace(builder)
+    return builder.source(name)

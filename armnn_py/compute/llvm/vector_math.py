@@ -1,0 +1,74 @@
+"""The functions that models use most, as vector code. Each is within a few units of float32's last place.
+
+The coefficients are minimax fits over the stated intervals.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from armnn_py.compute.builder import Builder
+from armnn_py.compute.values import F32, I32, Value
+
+# ln 2 in two parts. The first has few bits, so its products with small integers are exact.
+_LN2_HIGH, _LN2_LOW = 0.693145751953125, math.log(2) - 0.693145751953125
+# Adding this leaves a float's nearest integer in the low bits of its fraction.
+_ROUNDER = 1.5 * 2**23
+_EXP_SERIES = (0.00139503309, 0.00836882173, 0.041666209, 0.166665196, 0.500000009, 1.0, 1.0)
+
+
+def _polynomial(k: Builder, x: Value, *coefficients: float) -> Value:
+    total = k.literal(coefficients[0])
+    for coefficient in coefficients[1:]:
+        total = k.mad(total, x, coefficient)
+    return total
+
+
+def exp(k: Builder, x: Value) -> Value:
+    """Write x as n ln 2 + r with |r| <= 0.35. Results under the least normal float are 0."""
+    bounded = k.clamp(x, -87.3, 89.0)
+    shifted = k.mad(bounded, math.log2(math.e), _ROUNDER)
+    n = shifted - _ROUNDER
+    r = k.mad(n, -_LN2_LOW, k.mad(n, -_LN2_HIGH, bounded))
+    series = _polynomial(k, r, *_EXP_SERIES)
+    # 2**128 is no float, so positive powers are applied in two factors.
+    is_large = bounded > 0.0
+    power = ((shifted.bits(I32) + k.select(is_large, k.literal(126, I32), 127)) << 23).bits(F32)
+    return k.select(x < -87.3, 0.0, k.select(is_large, series + series, series) * power)
+
+
+def tanh(k: Builder, x: Value) -> Value:
+    """Use a series below 0.55, where 1 - 2 / (exp(2x) + 1) would cancel."""
+    size, square = k.math("fabs", x), x * x
+    near = k.mad(
+        _polynomial(k, square, 0.0164688341, -0.0526903995, 0.133210627, -0.333329645) * square, size, size
+    )
+    far = 1.0 - 2.0 / (exp(k, size + size) + 1.0)
+    return k.math("copysign", k.select(size < 0.55, near, far), x)
+
+
+def erf(k: Builder, x: Value) -> Value:
+    """Use a series below 0.5, and above it a fit of log2(erfc(x)) / x up to 4, where erf rounds to 1."""
+    size = k.at_most(k.math("fabs", x), 4.0)
+    near = _polynomial(k, x * x, 0.00471992772, -0.0267581561, 0.112828381, -0.376126093, 1.12837917) * size
+    fit = (
+        2.26466175e-05,
+        0.000116092196,
+        -0.00398663106,
+        0.0319053202,
+        -0.150839762,
+        -0.91761467,
+        -1.62801959,
+    )
+    exponent = _polynomial(k, size, *fit) * size
+    shifted = exponent + _ROUNDER
+    r = (exponent - (shifted - _ROUNDER)) * math.log(2)
+    series = _polynomial(k, r, *_EXP_SERIES)
+    far = k.mad(
+        series, ((shifted.bits(I32) + 383) << 23).bits(F32), 1.0
+    )  # 383 is the bias 127, and a minus sign
+    return k.math("copysign", k.select(size < 0.5, near, far), x)
+
+
+VECTOR_FUNCTIONS: dict[str, Callable[..., Value]] = {"exp": exp, "tanh": tanh, "erf": erf}

@@ -1,0 +1,173 @@
+"""How a kernel sees a tensor: its elements, and a strided view of its buffer."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from armnn_py.tensor import DataType, TensorInfo
+
+
+@dataclass(frozen=True)
+class Element:
+    """What one stored element means. It is quantised if it has a scale."""
+
+    data_type: DataType
+    scale: float | None = None
+    zero_point: int = 0
+
+    @classmethod
+    def of(cls, info: TensorInfo) -> Element:
+        """Give a tensor's elements. If they are quantised per axis, kernels see the plain integers."""
+        if info.is_quantized and not info.is_per_axis:
+            return cls(info.data_type, info.scale, info.zero_point)
+        return cls(info.data_type)
+
+    @property
+    def value_type(self) -> DataType:
+        """The type in which formulas compute: float32 for real numbers, and otherwise the stored type."""
+        return DataType.FLOAT32 if self.scale is not None or self.data_type.is_float else self.data_type
+
+    def quantize(self, real: float) -> int:
+        """Give the stored integer that is nearest to a real number."""
+        with np.errstate(over="ignore"):
+            steps = np.nan_to_num(np.rint(np.float32(real) / np.float32(self.scale or 1)), nan=0.0)
+        return int(np.clip(float(steps) + self.zero_point, *self.data_type.limits))
+
+    def __repr__(self) -> str:
+        return str(self.data_type) + (f"*{self.scale!r}@{self.zero_point}" if self.scale else "")
+
+
+class Viewable:
+    """The changes of view that need no data to move, in terms of :meth:`restrided`."""
+
+    shape: tuple[int, ...]
+
+    def restrided(
+        self, shape: Sequence[int], moves: Sequence[dict[int, int]], origin: dict[int, int]
+    ) -> Self:
+        """Give a view in which a step along axis ``i`` moves ``moves[i][a]`` steps along each old axis ``a``."""
+        raise NotImplementedError
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return math.prod(self.shape)
+
+    def transposed(self, axes: Sequence[int]) -> Self:
+        """Reorder the axes as NumPy does. An axis that is left out is read at 0."""
+        return self.restrided([self.shape[axis] for axis in axes], [{axis: 1} for axis in axes], {})
+
+    def moved(self, source: int, destination: int) -> Self:
+        """Move one axis to another place."""
+        axes = list(range(len(self.shape)))
+        axes.insert(destination % len(axes), axes.pop(source))
+        return self.transposed(axes)
+
+    def sliced(self, axis: int, start: int, count: int, step: int = 1) -> Self:
+        """Keep ``count`` positions along one axis."""
+        axis %= len(self.shape)
+        shape = [count if a == axis else n for a, n in enumerate(self.shape)]
+        return self.restrided(
+            shape, [{a: step if a == axis else 1} for a in range(len(shape))], {axis: start}
+        )
+
+    def split(self, axis: int, sizes: Sequence[int]) -> Self:
+        """See one axis as several."""
+        axis %= len(self.shape)
+        moves = [{a: 1} for a in range(len(self.shape))]
+        moves[axis : axis + 1] = [{axis: math.prod(sizes[i + 1 :])} for i in range(len(sizes))]
+        return self.restrided([*self.shape[:axis], *sizes, *self.shape[axis + 1 :]], moves, {})
+
+    def inserted(self, axis: int, size: int = 1) -> Self:
+        """Add an axis along which the elements repeat."""
+        shape, moves = list(self.shape), [{a: 1} for a in range(len(self.shape))]
+        shape.insert(axis, size)
+        moves.insert(axis, {})
+        return self.restrided(shape, moves, {})
+
+    def broadcast(self, shape: Sequence[int]) -> Self:
+        """Stretch to a shape as NumPy does."""
+        new_axes = len(shape) - len(self.shape)
+        moves = [{} if a < 0 or self.shape[a] == 1 else {a: 1} for a in range(-new_axes, len(self.shape))]
+        return self.restrided(shape, moves, {})
+
+
+@dataclass(frozen=True, repr=False)
+class Operand(Viewable):
+    """A view of a buffer. Strides and offsets count elements."""
+
+    element: Element
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    offset: int = 0
+    #: How far the view moves for each unit of the launch's position, so that one kernel serves every time step.
+    advance: int = 0
+    #: The backend's handle. It is no part of the kernel's identity.
+    buffer: Any = field(default=None, compare=False)
+
+    @classmethod
+    def dense(cls, element: Element, shape: Sequence[int], buffer: Any = None) -> Operand:
+        """View a whole buffer in row-major order."""
+        strides = tuple(math.prod(shape[axis + 1 :]) if n > 1 else 0 for axis, n in enumerate(shape))
+        return cls(element, tuple(shape), strides, buffer=buffer)
+
+    def restrided(
+        self, shape: Sequence[int], moves: Sequence[dict[int, int]], origin: dict[int, int]
+    ) -> Operand:
+        def distance(move: dict[int, int]) -> int:
+            return sum(self.strides[axis] * steps for axis, steps in move.items())
+
+        strides = tuple([distance(move) if n > 1 else 0 for n, move in zip(shape, moves, strict=True)])
+        return Operand(
+            self.element, tuple(shape), strides, self.offset + distance(origin), self.advance, self.buffer
+        )
+
+    def reshaped(self, shape: Sequence[int]) -> Operand:
+        """Give a row-major view another shape."""
+        assert self.strides == Operand.dense(self.element, self.shape).strides or not self.size
+        return replace(
+            Operand.dense(self.element, shape, self.buffer), offset=self.offset, advance=self.advance
+        )
+
+    def stepping(self) -> Operand:
+        """Drop the first axis, along which the launch's position then moves."""
+        return replace(self, shape=self.shape[1:], strides=self.strides[1:], advance=self.strides[0])
+
+    def plain(self) -> Operand:
+        """See the stored values, without their quantisation."""
+        return replace(self, element=Element(self.element.data_type))
+
+    def unbound(self) -> Operand:
+        """Give the same view without its buffer, so that keeping it keeps no memory alive."""
+        return replace(self, buffer=None)
+
+    def of(self, array: np.ndarray) -> np.ndarray:
+        """Apply the view to a NumPy array that holds the buffer's contents, in any memory order."""
+        flat = np.ascontiguousarray(array).reshape(-1)[self.offset :]
+        strides = [stride * flat.itemsize for stride in self.strides]
+        return np.lib.stride_tricks.as_strided(flat, self.shape, strides, writeable=False)
+
+    def __repr__(self) -> str:
+        return f"{self.element!r}{list(self.shape)}{self.strides}+{self.offset}+{self.advance}"
+
+
+def mergeable_runs(operands: Sequence[Operand], axes: Sequence[int]) -> list[list[int]]:
+    """Group consecutive axes that every operand can walk as one. Axes of size 1 are left out."""
+    runs: list[list[int]] = []
+    for axis in (axis for axis in axes if operands[0].shape[axis] != 1):
+        if runs and all(o.strides[runs[-1][-1]] == o.strides[axis] * o.shape[axis] for o in operands):
+            runs[-1].append(axis)
+        else:
+            runs.append([axis])
+    return runs
+
+
+def merged(view: Any, runs: Sequence[Sequence[int]]) -> Any:
+    """Give an operand or a result one axis for each of :func:`mergeable_runs`."""
+    shape = [math.prod(view.shape[axis] for axis in run) for run in runs]
+    return view.restrided(shape, [{run[-1]: 1} if run else {} for run in runs], {})

@@ -1,0 +1,70 @@
+"""Where a kernel's output goes, and the element-wise tail that it passes through on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from armnn_py.compute.operand import Element, Operand, Viewable
+
+
+class Formula:
+    """A module-level function of the kernel language with fixed parameters, which together name it in the cache."""
+
+    def __init__(self, function: Callable[..., Any], **parameters: Any) -> None:
+        self.function, self.parameters = function, parameters
+        self._text = f"{function.__module__}.{function.__qualname__}{parameters!r}"
+        if "<" in function.__qualname__ or " at 0x" in self._text:
+            raise TypeError(f"{self._text} does not identify its code")
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.function(*arguments, **self.parameters)
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One element-wise step. Its result is rounded to ``element``, as if it had been stored."""
+
+    #: Called with the builder and the arguments' values. Without one, the argument is just converted.
+    formula: Formula | None
+    #: Each is a number ``n``: what the kernel computed if 0, stage ``n - 1`` if positive, side ``-n - 1`` if not.
+    arguments: tuple[int, ...]
+    element: Element
+    #: Set if the formula only clamps to these real bounds, which a quantised store does for free.
+    bounds: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Result(Viewable):
+    """A kernel's output. Changing its view changes that of the tail's other inputs too."""
+
+    #: What the kernel's own values are rounded to.
+    element: Element
+    destination: Operand
+    stages: tuple[Stage, ...] = ()
+    #: The tail's other inputs, broadcast to the destination's shape.
+    sides: tuple[Operand, ...] = ()
+
+    @classmethod
+    def into(cls, destination: Operand) -> Result:
+        """Store to an operand, with no tail."""
+        return cls(destination.element, destination)
+
+    @property
+    def shape(self) -> tuple[int, ...]:  # type: ignore[override]
+        return self.destination.shape
+
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        """The destination, then the sides."""
+        return (self.destination, *self.sides)
+
+    def restrided(
+        self, shape: Sequence[int], moves: Sequence[dict[int, int]], origin: dict[int, int]
+    ) -> Result:
+        destination, *sides = (operand.restrided(shape, moves, origin) for operand in self.operands)
+        return replace(self, destination=destination, sides=tuple(sides))

@@ -1,0 +1,156 @@
+"""Picks the arithmetic, tile and blocking of the hot kernels from shapes and the target."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from armnn_py.compute.kernel import blocks
+from armnn_py.compute.kernels.arithmetic import Arithmetic
+from armnn_py.compute.kernels.depthwise import Strip
+from armnn_py.compute.kernels.product import Blocking, Tile
+from armnn_py.compute.kernels.window import Window, tap_count
+from armnn_py.compute.operand import Element
+from armnn_py.compute.target import IntegerDot, Target
+from armnn_py.compute.values import F32, I8, I16, I32, I64, U8
+
+#: Up to this many rows, a product is limited by reading its weights.
+FEW_ROWS = 4
+#: Float32 holds every integer below this.
+EXACT_IN_FLOAT = 2**24
+_ITEMS_PER_CORE = 8
+_FIRST_CACHE_BYTES = 32 * 1024
+
+
+@dataclass(frozen=True)
+class ProductShape:
+    """The sizes of a matrix product or a convolution."""
+
+    batches: int
+    rows: int
+    columns: int
+    channels: int
+    taps: int
+
+    @property
+    def depth(self) -> int:
+        """The products in each sum."""
+        return self.channels * self.taps
+
+
+def product_arithmetic(
+    x: Element, shape: ProductShape, target: Target, constant: bool, byte_weights: bool
+) -> Arithmetic:
+    """Choose how to multiply. With ``constant`` weights and bias, the input's zero point moves into the bias."""
+    if x.data_type.is_float:
+        return Arithmetic()
+    zero, offset = x.zero_point, 0 if constant else x.zero_point
+    if x.data_type is I16:
+        return Arithmetic(I32, I16, I64, 1, offset, zero)
+    # The instructions that sum several products read rows from a private copy, of which one must fit.
+    dot = target.integer_dot if 2 * (shape.depth + 3) <= target.scratch_bytes else IntegerDot.PLAIN
+    if constant and byte_weights and dot is IntegerDot.UNSIGNED_QUADS:
+        return Arithmetic(U8, I8, I32, 4, -128 if x.data_type is I8 else 0, zero)
+    if constant and byte_weights and dot is IntegerDot.SIGNED_QUADS:
+        return Arithmetic(I8, I8, I32, 4, 128 if x.data_type is U8 else 0, zero)
+    pairs = constant and dot in (IntegerDot.PAIRS, IntegerDot.UNSIGNED_QUADS)
+    return Arithmetic(I32 if dot is IntegerDot.PLAIN else I16, I16, I32, 2 if pairs else 1, offset, zero)
+
+
+def is_staged(shape: ProductShape, arithmetic: Arithmetic, x: Element, target: Target) -> bool:
+    """Copy rows first if they need converting, or if their taps are too short to read one by one."""
+    fits = (shape.depth + 3) * arithmetic.input.itemsize <= target.scratch_bytes
+    return fits and (x.data_type is not F32 or (shape.taps > 1 and shape.channels < 16))
+
+
+def product_tile(shape: ProductShape, arithmetic: Arithmetic, staged: bool, target: Target) -> Tile:
+    """Choose the tile that wastes least. Its width does not depend on many rows, so packed weights are shared."""
+    if target.is_gpu:
+        return _gpu_tile(shape, target)
+    lanes = target.lanes
+    registers = target.registers // (2 if arithmetic.sum is I64 else 1)
+    spare = (
+        1 if arithmetic.sum is F32 or arithmetic.step == 4 else 2
+    )  # the row's value, and a separate product
+    most_rows = (
+        min(12, target.scratch_bytes // ((shape.depth + 3) * arithmetic.input.itemsize)) if staged else 8
+    )
+
+    def cycles(rows: int, vectors: int, total_rows: int) -> float:
+        # Two multiply-adds and two loads a cycle; a sum can take its next product after four.
+        turn = max(rows * vectors / 2, (rows + vectors) / 2, 4) + 0.25 + 0.05 * (rows + vectors)
+        return blocks(total_rows, rows) * blocks(shape.columns, vectors * lanes) * turn
+
+    def best_rows(vectors: int, total_rows: int) -> int:
+        room = max(1, min((registers - spare) // vectors - 1, most_rows, total_rows))
+        return min(range(1, room + 1), key=lambda rows: cycles(rows, vectors, total_rows))
+
+    nominal = shape.rows if shape.rows <= FEW_ROWS else 840
+    vectors = min(range(1, 5), key=lambda v: cycles(best_rows(v, nominal), v, nominal))
+    return Tile(best_rows(vectors, shape.rows), vectors, lanes, unroll=2)
+
+
+def _gpu_tile(shape: ProductShape, target: Target) -> Tile:
+    """Take the largest small tile that still leaves enough items to fill the device."""
+    wanted = target.cores * target.group_size
+    for rows, vectors in ((4, 2), (4, 1), (2, 1)):
+        items = shape.batches * blocks(shape.rows, rows) * blocks(shape.columns, vectors * target.lanes)
+        if items >= wanted and rows <= shape.rows and (vectors - 1) * target.lanes < shape.columns:
+            return Tile(rows, vectors, target.lanes, unroll=4)
+    return Tile(1, 1, target.lanes, unroll=4)
+
+
+def product_blocking(
+    shape: ProductShape, arithmetic: Arithmetic, tile: Tile, staged: bool, target: Target
+) -> Blocking:
+    """Size the work items so that rows stay in cache while panels pass, and every core has several."""
+    if target.is_gpu:
+        return Blocking()
+    tiles, panels = blocks(shape.rows, tile.rows), blocks(shape.columns, tile.width)
+    tile_bytes = max(1, tile.rows * (shape.depth + 3) * arithmetic.input.itemsize)
+    weight_bytes = shape.depth * shape.columns * arithmetic.weight.itemsize
+    # Weights that outgrow the core's cache are read again for each block of rows, so blocks are then large.
+    streams = weight_bytes > target.cache_bytes // 4
+    room = target.cache_bytes // 4 if streams else _FIRST_CACHE_BYTES // 2
+    if staged:
+        fitting = min(room, target.scratch_bytes) // tile_bytes
+    else:
+        fitting = room * min(shape.taps, 6) // tile_bytes  # neighbouring windows overlap
+    row_blocks = blocks(tiles, max(1, min(fitting, 32)))
+    wanted = blocks(_ITEMS_PER_CORE * target.cores if target.cores > 1 else 1, shape.batches)
+    by_panel = weight_bytes > shape.rows * shape.channels * arithmetic.input.itemsize
+    if not by_panel:
+        row_blocks = min(tiles, max(row_blocks, wanted))
+    panel_blocks = max(1, min(blocks(wanted, row_blocks), panels // (4 if staged and tiles > 1 else 1)))
+    if by_panel and panel_blocks * row_blocks < wanted // 2:
+        row_blocks = min(tiles, blocks(wanted // 2, panel_blocks))
+    prefetch = weight_bytes * shape.batches > target.cache_bytes and tiles > 1
+    return Blocking(blocks(tiles, row_blocks), blocks(panels, panel_blocks), staged, by_panel, prefetch)
+
+
+def depthwise_arithmetic(x: Element, window: Window, constant: bool) -> Arithmetic:
+    """Sum bytes in float32 while that is exact: a multiply-add is one instruction there, and two in int32."""
+    if x.data_type.is_float:
+        return Arithmetic()
+    offset = 0 if constant else x.zero_point
+    if x.data_type is I16:
+        return Arithmetic(I32, I32, I64, 1, offset, x.zero_point)
+    exact = F32 if tap_count(window) * 255 * 255 < EXACT_IN_FLOAT else I32
+    return Arithmetic(exact, exact, exact, 1, offset, x.zero_point)
+
+
+def depthwise_strip(shape: tuple[int, ...], window: Window, target: Target) -> Strip:
+    """Choose the strip that leaves the fewest pixels to be done one at a time."""
+    batch, height, width, channels = shape
+    lanes = min(target.vector_lanes, channels)
+    if target.is_gpu:
+        plenty = batch * height * width * blocks(channels, lanes) >= 4 * target.cores * target.group_size
+        return Strip(2 if plenty and width > 1 else 1, lanes, 1, whole_row=False)
+    interior = len(window[1].interior)
+    most = min(6, target.registers // 2 // blocks(lanes, target.lanes))
+
+    def cycles(pixels: int) -> float:
+        return interior // pixels * (pixels + 0.7) + interior % pixels * 2.0
+
+    vectors = blocks(channels, lanes)
+    channel_blocks = min(blocks(_ITEMS_PER_CORE * target.cores, batch * height), max(1, vectors // 4))
+    return Strip(min(range(1, most + 1), key=cycles), lanes, blocks(vectors, channel_blocks), whole_row=True)

@@ -1,0 +1,49 @@
+"""What a device likes, as far as kernels care."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass
+
+
+class IntegerDot(enum.Enum):
+    """The best way that a device has to sum products of small integers into int32 lanes."""
+
+    #: Multiply in 32 bits.
+    PLAIN = "plain"
+    #: Multiply 16-bit lanes into 32-bit ones (NEON's ``smlal``).
+    WIDENING = "widening"
+    #: Sum pairs of 16-bit products (``pmaddwd``, ``vpdpwssd``). Unlike ``pmaddubsw``, this cannot saturate.
+    PAIRS = "pairs"
+    #: Sum fours of unsigned by signed bytes (VNNI's ``vpdpbusd``).
+    UNSIGNED_QUADS = "unsigned quads"
+    #: Sum fours of signed bytes (Arm's ``sdot``).
+    SIGNED_QUADS = "signed quads"
+
+
+@dataclass(frozen=True)
+class Target:
+    """The facts from which the selector picks algorithms, tiles and the split into work items."""
+
+    #: The 32-bit lanes of a vector register.
+    lanes: int
+    #: The vector registers that one work item may fill.
+    registers: int
+    #: The cores, or compute units, among which work is split.
+    cores: int = 1
+    #: The widest vector that a kernel should use; several registers at once hide latency and pack well.
+    widest: int = 16
+    integer_dot: IntegerDot = IntegerDot.PLAIN
+    #: The bytes of private memory that a work item may use to rearrange its input.
+    scratch_bytes: int = 0
+    #: The bytes of cache that one core has to itself.
+    cache_bytes: int = 512 * 1024
+    #: Whether work items are many and small, with neighbours on neighbouring memory.
+    is_gpu: bool = False
+    #: The work items that may cooperate through local memory; a power of two.
+    group_size: int = 1
+
+    @property
+    def vector_lanes(self) -> int:
+        """The lanes for element-wise work."""
+        return self.lanes if self.is_gpu else min(2 * self.lanes, self.widest)

@@ -1,0 +1,261 @@
+"""The things that a kernel computes with. Each operator on them emits code through their builder."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from armnn_py.tensor import DataType
+
+if TYPE_CHECKING:
+    from armnn_py.compute.builder import Builder
+
+F32, F16, BOOL = DataType.FLOAT32, DataType.FLOAT16, DataType.BOOL
+U8, I8, I16, I32, I64 = DataType.UINT8, DataType.INT8, DataType.INT16, DataType.INT32, DataType.INT64
+
+
+def register_lanes(lanes: int) -> int:
+    """Round up to a power of two. The extra lanes are computed, but never loaded or stored."""
+    return 1 << (lanes - 1).bit_length()
+
+
+def _arithmetic(operation: str, flipped: bool = False) -> Callable[[Value, Any], Value]:
+    def method(self: Value, other: Any) -> Value:
+        a, b = self.k.unify(self, other)
+        return self.k.emit_binary(operation, b, a) if flipped else self.k.emit_binary(operation, a, b)
+
+    return method
+
+
+def _comparison(relation: str) -> Callable[[Any, Any], Any]:
+    def method(self: Value | Index, other: Any) -> Value:
+        return self.k.emit_compare(relation, *self.k.unify(self, other))
+
+    return method
+
+
+class _Ordered:
+    __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
+    __eq__, __ne__ = map(_comparison, ("==", "!="))
+
+    def __bool__(self) -> bool:
+        raise TypeError("this is known only when the kernel runs; use k.when or k.select")
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Value(_Ordered):
+    """A number or a vector of numbers. Types never mix silently; a scalar spreads over a vector's lanes.
+
+    Integers wrap. Their ``/`` and ``%`` truncate, and the divisor must be neither 0 nor -1.
+    """
+
+    k: Builder
+    type: DataType
+    lanes: int
+    text: str
+
+    __add__, __radd__ = _arithmetic("+"), _arithmetic("+", flipped=True)
+    __sub__, __rsub__ = _arithmetic("-"), _arithmetic("-", flipped=True)
+    __mul__, __rmul__ = _arithmetic("*"), _arithmetic("*", flipped=True)
+    __truediv__, __rtruediv__ = _arithmetic("/"), _arithmetic("/", flipped=True)
+    __mod__, __lshift__, __rshift__ = _arithmetic("%"), _arithmetic("<<"), _arithmetic(">>")
+    __and__, __rand__ = _arithmetic("&"), _arithmetic("&")
+    __or__, __ror__ = _arithmetic("|"), _arithmetic("|")
+    __xor__ = _arithmetic("^")
+
+    def __neg__(self) -> Value:
+        return self * -1.0 if self.type is F32 else 0 - self
+
+    def __invert__(self) -> Value:
+        return self ^ (True if self.type is BOOL else -1)
+
+    def to(self, data_type: DataType) -> Value:
+        """Convert as C does. A float must be within the integer's range; to bool means "is not zero"."""
+        if data_type is self.type:
+            return self
+        if data_type is BOOL:
+            return self != 0
+        if self.type is BOOL:
+            return self.k.select(self, self.k.literal(1, data_type), 0)
+        return self.k.emit_convert(self, data_type)
+
+    def bits(self, data_type: DataType) -> Value:
+        """Read the same bits as another type of the same size."""
+        return self.k.emit_bitcast(self, data_type)
+
+    def part(self, first: int, lanes: int = 1) -> Value:
+        """Give some consecutive lanes."""
+        if self.lanes == 1:
+            return self
+        if first == 0 and register_lanes(lanes) == register_lanes(self.lanes):
+            return replace(self, lanes=lanes)
+        return self.k.emit_part(self, first, lanes)
+
+    def spread(self, lanes: int) -> Value:
+        """Give a vector with this scalar in each lane."""
+        if self.lanes not in (1, lanes):
+            raise TypeError(f"cannot mix vectors of {self.lanes} and {lanes} lanes")
+        return self if self.lanes == lanes else self.k.emit_spread(self, lanes)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Index(_Ordered):
+    """A position: ``base + offset + lane * step``.
+
+    Keeping the parts apart folds constants while tracing, and tells a load whether its lanes are consecutive
+    (``step`` is 1), all the same (0), or have to be gathered. ``//`` and ``%`` are for positions from 0 up.
+    """
+
+    k: Builder
+    base: Value | None = None
+    offset: int = 0
+    step: int = 0
+    lanes: int = 1
+
+    @property
+    def value(self) -> Value:
+        """The position in each lane, as a number."""
+        k = self.k
+        if self.base is None:
+            value = k.literal(self.offset, k.index_type)
+        else:
+            value = k.emit_index("+", *k.unify(self.base, self.offset)) if self.offset else self.base
+        if self.step and self.lanes > 1:
+            steps = [lane * self.step for lane in range(self.lanes)]
+            return k.emit_index("+", value.spread(self.lanes), k.emit_literals(steps, k.index_type))
+        return value
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether the lanes are evenly spaced."""
+        return self.base is None or self.base.lanes == 1
+
+    def lane(self, lane: int) -> Index:
+        """Give the position of one lane."""
+        base = None if self.base is None else self.base.part(lane)
+        return Index(self.k, base, self.offset + lane * self.step)
+
+    def ramp(self, lanes: int) -> Index:
+        """Give this position and the ones after it, one in each lane."""
+        return replace(self, step=1, lanes=lanes) if lanes > 1 else self
+
+    def __add__(self, other: Position) -> Index:
+        if isinstance(other, int):
+            return Index(self.k, self.base, self.offset + other, self.step, self.lanes)
+        if self.base is None or other.base is None:
+            base = other.base if self.base is None else self.base
+        else:
+            base = self.k.emit_index("+", *self.k.unify(self.base, other.base))
+        return Index(
+            self.k, base, self.offset + other.offset, self.step + other.step, max(self.lanes, other.lanes)
+        )
+
+    def __mul__(self, factor: Position) -> Index:
+        if not isinstance(factor, int):
+            return self.k.index(self.k.emit_index("*", *self.k.unify(self, factor)))
+        if factor == 0:
+            return Index(self.k)
+        base = self.base
+        if base is not None and factor != 1:
+            base = self.k.emit_index("*", *self.k.unify(base, factor))
+        return Index(self.k, base, self.offset * factor, self.step * factor, self.lanes)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __sub__(self, other: Position) -> Index:
+        return self + other * -1
+
+    def __rsub__(self, other: int) -> Index:
+        return self * -1 + other
+
+    def __floordiv__(self, divisor: int) -> Index:
+        if self.base is None and not self.step:
+            return Index(self.k, None, self.offset // divisor)
+        return self if divisor == 1 else self.k.index(self.k.emit_index("/", *self.k.unify(self, divisor)))
+
+    def __mod__(self, divisor: int) -> Index:
+        if divisor == 1 or (self.base is None and not self.step):
+            return Index(self.k, None, self.offset % divisor)
+        return self.k.index(self.k.emit_index("%", *self.k.unify(self, divisor)))
+
+    def to(self, data_type: DataType) -> Value:
+        """Give the position as a number of some type."""
+        return self.value.to(data_type)
+
+    def within(self, size: int) -> Value:
+        """Tell whether the position is in ``range(size)``."""
+        return self.k.emit_compare("within", *self.k.unify(self, size))
+
+
+Position = Index | int
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Pointer:
+    """A place in memory. Float16 is widened by loads and narrowed by stores; a bool takes one byte."""
+
+    k: Builder
+    type: DataType
+    text: str
+    #: ``"constant"`` (global, and unchanged while the kernel runs), ``"global"``, ``"local"`` or ``"private"``.
+    space: str
+
+    def __add__(self, at: Position) -> Pointer:
+        """Move by a number of elements; that of the first lane, if there are several."""
+        index, pointer = self.k.index(at).lane(0), self
+        if index.base is not None:
+            pointer = self.k.emit_advance(pointer, index.base)
+        if index.offset:
+            pointer = self.k.emit_advance(pointer, self.k.literal(index.offset, self.k.index_type))
+        return pointer
+
+    def __getitem__(self, at: Position) -> Value:
+        index = self.k.index(at)
+        if index.is_regular and index.step in (0, 1):
+            value = self.k.emit_load(self._bytes() + index, index.lanes if index.step else 1)
+        else:
+            lanes = [self.k.emit_load(self._bytes() + index.lane(lane), 1) for lane in range(index.lanes)]
+            value = self.k.emit_gathered(lanes) if index.lanes > 1 else lanes[0]
+        return value.to(BOOL) if self.type is BOOL else value
+
+    def __setitem__(self, at: Position, value: Value | float) -> None:
+        index = self.k.index(at)
+        held = F32 if self.type is F16 else self.type
+        value = self.k.unify(self.k.literal(0, held), value)[1].to(U8 if held is BOOL else held)
+        value = value.spread(index.lanes)
+        if index.lanes == 1 or (index.is_regular and index.step == 1):
+            self.k.emit_store(self._bytes() + index, value)
+        else:
+            for lane in range(index.lanes):
+                self.k.emit_store(self._bytes() + index.lane(lane), value.part(lane))
+
+    def vector(self, at: Position, lanes: int) -> Value:
+        """Load consecutive elements."""
+        return self[self.k.index(at).ramp(lanes)]
+
+    def _bytes(self) -> Pointer:
+        return replace(self, type=U8) if self.type is BOOL else self
+
+
+class Variable:
+    """A value that changes as the kernel runs. It lives in a register."""
+
+    def __init__(self, initial: Value) -> None:
+        self.k, self.type, self.lanes = initial.k, initial.type, initial.lanes
+        self.text = self.k.emit_variable(initial)
+
+    @property
+    def value(self) -> Value:
+        """The present value."""
+        return self.k.emit_read(self)
+
+    @value.setter
+    def value(self, value: Value) -> None:
+        if value.type is not self.type:
+            raise TypeError(f"cannot put {value.type} in a variable of {self.type}")
+        self.k.emit_write(self, value.spread(self.lanes))
+
+    def add_product(self, a: Value, b: Value) -> None:
+        """Add ``a * b``. If ``b`` has several times the lanes, each run of them is dotted with all of ``a``."""
+        self.value = self.k.add_product(self.value, a, b)
