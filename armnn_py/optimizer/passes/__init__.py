@@ -7,7 +7,7 @@ from armnn_py.optimizer.passes.arithmetic import merge_clamps, simplify_arithmet
 from armnn_py.optimizer.passes.channels_last import ImageLayer, channels_last
 from armnn_py.optimizer.passes.depthwise import grouped_as_depthwise
 from armnn_py.optimizer.passes.dilation import recognise_dilation
-from armnn_py.optimizer.passes.fold_affine import batch_norm_as_affine, fold_affine
+from armnn_py.optimizer.passes.fold_affine import batch_norm_as_affine, fold_affine, fold_batch_norm
 from armnn_py.optimizer.passes.fold_constants import fold_constants, fold_keeping_integers, fold_shape
 from armnn_py.optimizer.passes.fold_padding import (
     ZeroPaddedLayer,
@@ -28,7 +28,7 @@ from armnn_py.optimizer.passes.merge_moves import (
     merge_transposes,
     transpose_as_reshape,
 )
-from armnn_py.optimizer.passes.plain_moves import plain_slice, plain_transpose
+from armnn_py.optimizer.passes.plain_moves import plain_slice, plain_transpose, stack_as_reshape
 from armnn_py.optimizer.passes.qdq import MovingLayer, quantize_layer, sink_dequantize
 from armnn_py.optimizer.passes.remove_identities import (
     CopyingLayer,
@@ -38,6 +38,7 @@ from armnn_py.optimizer.passes.remove_identities import (
     remove_round_trip,
 )
 from armnn_py.optimizer.passes.share_siblings import share_siblings
+from armnn_py.optimizer.passes.sink_reinterprets import PickingLayer, sink_reinterpret
 from armnn_py.optimizer.passes.sink_reshapes import sink_reshape
 from armnn_py.optimizer.passes.sink_transposes import sink_transpose
 from armnn_py.optimizer.passes.transposes_and_reshapes import lift_past_reshape, sink_past_reshape
@@ -62,9 +63,12 @@ _SIMPLIFY: Phase = [
     (Layer, fold_keeping_integers),
     (layers.PermuteLayer | layers.TransposeLayer, plain_transpose),
     (layers.StridedSliceLayer, plain_slice),
+    (layers.StackLayer, stack_as_reshape),
     *_TIDY,
+    (PickingLayer, sink_reinterpret),
     (layers.ElementwiseBinaryLayer, remove_neutral_arithmetic),
     (layers.ElementwiseBinaryLayer, simplify_arithmetic),
+    (layers.BatchNormalizationLayer, fold_batch_norm),
     (Layer, share_siblings),
 ]
 

@@ -11,7 +11,6 @@ from armnn_py.layers import (
     BatchNormalizationLayer,
     Convolution2dLayer,
     Convolution3dLayer,
-    DataLayout,
     DepthwiseConvolution2dLayer,
     ElementwiseBinaryLayer,
     FullyConnectedLayer,
@@ -20,26 +19,34 @@ from armnn_py.layers import (
 )
 from armnn_py.optimizer.folding import keyed_constant
 from armnn_py.optimizer.passes.matching import is_float32, real_values, split_constant
+from armnn_py.optimizer.passes.moving import padded_shape
+from armnn_py.tensor import ConstTensor
+
+_Convolution = (
+    Convolution2dLayer | Convolution3dLayer | DepthwiseConvolution2dLayer | TransposeConvolution2dLayer
+)
 
 # Beyond this, scaled weights might overflow where the scaled sum would not.
 _LARGEST_FACTOR = 2.0**32
 
 
+def fold_batch_norm(network: Network, layer: BatchNormalizationLayer) -> OutputSlot | None:
+    """Fold a batch normalisation with constant statistics into the layer before."""
+    x = layer.inputs[0]
+    if _channel_axis(x) != layer.descriptor.layout.channel_axis(x.info.rank):
+        return None
+    affine = _scale_and_shift(layer)
+    return None if affine is None else _with_affine(network, x.layer, *affine)
+
+
 def batch_norm_as_affine(network: Network, layer: BatchNormalizationLayer) -> OutputSlot | None:
     """With constant statistics, batch normalisation is a multiplication and an addition."""
-    x, *statistics = layer.inputs
-    if not is_float32(layer) or any(source.constant is None for source in statistics):
+    if (affine := _scale_and_shift(layer)) is None:
         return None
-    mean, variance, beta, gamma = (real_values(source).astype(np.float64) for source in statistics)
-    with np.errstate(all="ignore"):
-        scale = gamma / np.sqrt(variance + layer.descriptor.eps)
-        factors = np.array([scale, beta - mean * scale]).astype(np.float32)
-    if not np.isfinite(factors).all():
-        return None
-    trailing = x.info.rank - 1 - layer.descriptor.layout.channel_axis(x.info.rank)
-    for operation, values in zip(("mul", "add"), factors, strict=True):
-        constant = keyed_constant(values.reshape(values.shape + (1,) * trailing))
-        x = network.add_elementwise_binary(x, constant, operation=operation)
+    x = layer.inputs[0]
+    axis = layer.descriptor.layout.channel_axis(x.info.rank)
+    for operation, values in zip(("mul", "add"), affine, strict=True):
+        x = network.add_elementwise_binary(x, _along(values, axis, x.info.rank), operation=operation)
     return x
 
 
@@ -49,43 +56,78 @@ def fold_affine(network: Network, layer: ElementwiseBinaryLayer) -> OutputSlot |
     if operation not in ("add", "sub", "mul", "div") or not (operands := split_constant(layer)):
         return None
     y, constant = operands
-    head, axis = y.layer, _weights_channel_axis(y.layer)
-    if axis is None or y.connection_count != 1 or not (is_float32(layer) and is_float32(head)):
+    if (axis := _channel_axis(y)) is None or not is_float32(layer):
         return None
-    is_by_channel = constant.info.size == 1 or constant.info.size == constant.shape[-1] == y.shape[-1]
-    if not is_by_channel or not y.info.size or any(source.constant is None for source in head.inputs[1:]):
+    is_by_channel = constant.info.size == padded_shape(constant.shape, y.info.rank)[axis]
+    if not is_by_channel or (operation in ("sub", "div") and y is not layer.inputs[0]):
         return None
-    if operation in ("sub", "div") and y is not layer.inputs[0]:
-        return None
-    x, weights, bias = head.sources
-    values = np.broadcast_to(real_values(constant).ravel(), y.shape[-1:])
+    values = real_values(constant).ravel()
     if operation in ("add", "sub"):
-        term = values if operation == "add" else -values
-        return network.add_like(
-            head, [x, weights, keyed_constant(real_values(bias) + term if bias else term)]
-        ).output
+        return _with_affine(network, y.layer, None, values if operation == "add" else -values)
     with np.errstate(all="ignore"):
-        factors = values if operation == "mul" else 1 / values
-        scaled_bias = bias and keyed_constant(real_values(bias) * factors)
-    if not (np.abs(factors) <= _LARGEST_FACTOR).all():
-        return None
-    scaled: Any = keyed_constant(factors)
-    if weights is not None:
-        along_channels = keyed_constant(factors.reshape(-1, *[1] * (weights.info.rank - 1 - axis)))
-        scaled = network.add_elementwise_binary(weights, along_channels, operation="mul")
-    return network.add_like(head, [x, scaled, scaled_bias]).output
+        return _with_affine(network, y.layer, values if operation == "mul" else 1 / values, None)
 
 
-def _weights_channel_axis(layer: Layer[Any]) -> int | None:
-    """For a layer with weights and a bias, give the weights' axis that makes the output's last axis."""
-    if isinstance(layer, FullyConnectedLayer):
-        return 0 if layer.descriptor.transpose_weights else 1
-    if isinstance(layer, LayerNormalizationLayer):
-        last = layer.output.info.rank - 1
-        is_plain = all(source.shape == layer.output.shape[-1:] for source in layer.inputs[1:])
-        return 0 if is_plain and layer.descriptor.axes in ((-1,), (last,)) else None
-    if getattr(layer.descriptor, "layout", None) is not DataLayout.NHWC:
+def _scale_and_shift(layer: BatchNormalizationLayer) -> np.ndarray | None:
+    statistics = layer.inputs[1:]
+    if not is_float32(layer) or any(source.constant is None for source in statistics):
         return None
-    if isinstance(layer, Convolution2dLayer | Convolution3dLayer | TransposeConvolution2dLayer):
-        return 0
-    return 3 if isinstance(layer, DepthwiseConvolution2dLayer) else None
+    mean, variance, beta, gamma = (real_values(source).astype(np.float64) for source in statistics)
+    with np.errstate(all="ignore"):
+        scale = gamma / np.sqrt(variance + layer.descriptor.eps)
+        affine = np.array([scale, beta - mean * scale]).astype(np.float32)
+    return affine if np.isfinite(affine).all() else None
+
+
+def _channel_axis(y: OutputSlot) -> int | None:
+    """Give the axis of the channels, if the tensor has one reader and comes from constant weights and bias."""
+    head, last = y.layer, y.info.rank - 1
+    if not isinstance(head, _Convolution | FullyConnectedLayer | LayerNormalizationLayer):
+        return None
+    if y.connection_count != 1 or not y.info.size or not is_float32(head):
+        return None
+    if any(source.constant is None for source in head.inputs[1:]):
+        return None
+    if isinstance(head, LayerNormalizationLayer):
+        has_vectors = all(source.shape == y.shape[-1:] for source in head.inputs[1:])
+        return last if has_vectors and head.axes == (last,) else None
+    return last if isinstance(head, FullyConnectedLayer) else head.descriptor.layout.channel_axis(y.info.rank)
+
+
+def _with_affine(
+    network: Network, head: Layer[Any], scale: np.ndarray | None, shift: np.ndarray | None
+) -> OutputSlot | None:
+    """Add a copy of ``head`` whose result is times ``scale``, plus ``shift``."""
+    sources: list[Any] = head.sources
+    x, weights, bias = sources
+    zeros = np.zeros(head.output.shape[_channel_axis(head.output) or 0], np.float32)
+    offsets = real_values(bias) if bias else zeros
+    if scale is not None:
+        if not np.abs(scale).max() <= _LARGEST_FACTOR:
+            return None
+        weights = _scaled_weights(head, scale + zeros)
+    with np.errstate(all="ignore"):
+        offsets = offsets * (1 if scale is None else scale) + (0 if shift is None else shift)
+    return network.add_like(
+        head, [x, weights, keyed_constant(offsets) if bias or shift is not None else None]
+    ).output
+
+
+def _scaled_weights(head: Layer[Any], scale: np.ndarray) -> ConstTensor:
+    if (weights := head.sources[1]) is None:
+        return keyed_constant(scale)
+    is_by_columns = isinstance(head, FullyConnectedLayer) and not head.descriptor.transpose_weights
+    rank = weights.info.rank
+    axis = rank - 1 if is_by_columns or isinstance(head, DepthwiseConvolution2dLayer) else 0
+    assert weights.constant is not None
+    sources = [weights.constant, _along(scale, axis, rank)]
+    return ConstTensor.derived(weights.info, "scaled", sources, _multiply)
+
+
+def _multiply(weights: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return weights * scale
+
+
+def _along(values: np.ndarray, axis: int, rank: int) -> ConstTensor:
+    return keyed_constant(values.reshape(values.shape + (1,) * (rank - 1 - axis)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from armnn_py.graph import Layer, Network, OutputSlot
@@ -31,12 +32,7 @@ def fold_pad_into_pooling(network: Network, layer: Pooling2dLayer) -> OutputSlot
     """A maximum ignores padding with the lowest value, and an average can count zeros."""
     descriptor = layer.descriptor
     pad, padding = _spatial_pad(layer)
-    if pad is None or descriptor.rounding != "floor" or descriptor.dilation != (1, 1):
-        return None
-    # A window that saw only padding would have no element to work on.
-    if not pad.inputs[0].info.size or any(
-        max(ends) >= size for ends, size in zip(padding, descriptor.window, strict=True)
-    ):
+    if pad is None or descriptor.rounding != "floor" or may_have_empty_window(layer, padding, pad.inputs[0]):
         return None
     if descriptor.algorithm == "max":
         if _pads_with(pad, -math.inf) or (_pads_with(pad, 0.0) and _is_never_negative(pad.inputs[0])):
@@ -46,6 +42,13 @@ def fold_pad_into_pooling(network: Network, layer: Pooling2dLayer) -> OutputSlot
     if counts_own_padding and _pads_with(pad, 0.0):
         return network.add_like(layer, pad.inputs, padding=padding, padding_method="ignore_value").output
     return None
+
+
+def may_have_empty_window(layer: Pooling2dLayer, padding: Sequence[tuple[int, int]], x: OutputSlot) -> bool:
+    """Tell whether a window might hold no element of ``x``, were the layer to pool it with this padding."""
+    window, dilation = layer.descriptor.window, layer.descriptor.dilation
+    is_wide = any(max(ends) >= size for ends, size in zip(padding, window, strict=True))
+    return is_wide or dilation != (1, 1) or not x.info.size
 
 
 def _spatial_pad(layer: Layer[Any]) -> tuple[PadLayer | None, list[tuple[int, int]]]:
@@ -62,7 +65,7 @@ def _spatial_pad(layer: Layer[Any]) -> tuple[PadLayer | None, list[tuple[int, in
 def _pads_with(pad: PadLayer, value: float) -> bool:
     info = pad.output.info
     if info.is_quantized:
-        return bool((info.quantize(pad.descriptor.value) == info.quantize(value)).all())
+        return bool((pad.stored_value == info.quantize(value)).all())
     return pad.descriptor.value == value
 
 

@@ -17,10 +17,11 @@ from armnn_py.optimizer.passes.moving import (
     reshaped_weights,
     transposed,
 )
+from armnn_py.tensor import MAX_RANK
 
 
 def product_as_fully_connected(network: Network, layer: BatchMatMulLayer) -> OutputSlot | None:
-    """A product with one constant matrix on the right is a fully connected layer, whose weights are packed."""
+    """A product with one constant matrix on the right is fully connected, so the matrix is packed once."""
     a, b = layer.inputs
     if b.constant is None or math.prod(b.shape[:-2]) != 1:
         return None
@@ -59,7 +60,7 @@ def fold_transpose_into_weights(network: Network, layer: FullyConnectedLayer) ->
         return None
     axes, shape = transpose.axes, transpose.output.shape
     kept = next((n for n in range(len(shape)) if math.prod(shape[n:]) == rows.shape[-1]), None)
-    if not kept or axes[:kept] != tuple(range(kept)):
+    if kept is None or axes[:kept] != tuple(range(kept)) or len(shape) - kept >= MAX_RANK:
         return None
     by_rows = weights if layer.descriptor.transpose_weights else transposed(network, weights, (1, 0))
     order = (0, *[axis - kept + 1 for axis in inverse(axes)[kept:]])

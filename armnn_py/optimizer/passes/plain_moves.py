@@ -1,9 +1,15 @@
-"""Gives transposes and slices one plain form, so that the other rules need know no other."""
+"""Gives transposes, slices and stacks one plain form, so that the other rules need know no other."""
 
 from __future__ import annotations
 
 from armnn_py.graph import Network, OutputSlot
-from armnn_py.layers import PermuteLayer, StridedSliceDescriptor, StridedSliceLayer, TransposeLayer
+from armnn_py.layers import (
+    PermuteLayer,
+    StackLayer,
+    StridedSliceDescriptor,
+    StridedSliceLayer,
+    TransposeLayer,
+)
 from armnn_py.optimizer.passes.moving import reshaped, transposed
 
 
@@ -34,6 +40,16 @@ def plain_slice(network: Network, layer: StridedSliceLayer) -> OutputSlot | None
             return None
         result = network.add_strided_slice(x, descriptor=plain, **elements)
     return reshaped(network, result, layer.output.shape)
+
+
+def stack_as_reshape(network: Network, layer: StackLayer) -> OutputSlot | None:
+    """A stack of one tensor only adds an axis."""
+    x, *others = layer.inputs
+    return (
+        None
+        if others or not x.info.same_elements(layer.output.info)
+        else reshaped(network, x, layer.output.shape)
+    )
 
 
 def _end(positions: range) -> int | None:

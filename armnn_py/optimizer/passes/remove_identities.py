@@ -36,7 +36,7 @@ CopyingLayer = (
 
 
 def remove_copy(network: Network, layer: Layer[Any]) -> OutputSlot | None:
-    """Remove a conversion to the same elements, and a slice, pad, concatenation or tiling to the same shape."""
+    """Remove a conversion to the same elements, and a slice, pad, join or tiling to the same shape."""
     x = layer.inputs[0]
     if len(layer.outputs) != 1 or x.info != layer.output.info:
         return None

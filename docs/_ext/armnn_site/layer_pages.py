@@ -1,0 +1,102 @@
+"""What a layer's page has beyond its docstring."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import inspect
+import typing
+from typing import Any
+
+from armnn_py.graph import Layer
+from armnn_py.graph.layer import LAYER_TYPES
+from armnn_py.layers import ActivationLayer
+from armnn_py.spec.examples import REFERENCE
+from armnn_site import figures, matrices, operators, rst, support
+from armnn_site.references import attribute_comment
+
+LayerType = type[Layer[Any]]
+
+_LONGEST_CALL = 100
+
+
+def usage(layer_type: LayerType) -> str:
+    """Show the method that adds the layer, and its parameters."""
+    method = next(name for name, value in LAYER_TYPES.items() if value is layer_type)
+    _, *inputs = inspect.signature(layer_type.infer_outputs).parameters.values()
+    arguments = [str(parameter.replace(annotation=parameter.empty)) for parameter in inputs]
+    descriptor = layer_type.descriptor_type
+    fields = dataclasses.fields(descriptor)
+    arguments += [f"{field.name}={_default(field) or '...'}" for field in fields]
+    call = f"net.add_{method}({', '.join(arguments)})"
+    if len(call) > _LONGEST_CALL:
+        call = "\n".join([f"net.add_{method}(", *(f"    {argument}," for argument in arguments), ")"])
+    hints = typing.get_type_hints(descriptor)
+    rows = [
+        (
+            f"``{field.name}``",
+            f"``{_default(field)}``" if _default(field) else "required",
+            _meaning(descriptor, field.name, hints[field.name]),
+        )
+        for field in fields
+    ]
+    keywords = f"The keywords are the fields of {rst.link(descriptor)}. " if fields else ""
+    return rst.join(
+        rst.directive("rubric", "Usage"),
+        rst.directive("code-block", "python", call),
+        f"{keywords}:py:meth:`Network.add` explains ``name``, ``dtype`` and ``quantization``.",
+        rst.table(["field", "default", "meaning"], rows) if rows else "",
+    )
+
+
+def constraints(layer_type: LayerType) -> str:
+    """List the rules that errors quote, the inherited ones too."""
+    rules = sorted(layer_type.constraints().items(), key=lambda rule: int(rule[0][1:]))
+    if not rules:
+        return ""
+    return rst.join(rst.directive("rubric", "Constraints"), rst.table(["rule", "constraint"], rules, "rules"))
+
+
+def _default(field: dataclasses.Field[Any]) -> str:
+    if field.default is dataclasses.MISSING:
+        return ""
+    return f'"{field.default}"' if isinstance(field.default, str) else repr(field.default)
+
+
+def _meaning(descriptor: type, name: str, hint: Any) -> str:
+    comment = next(filter(None, (attribute_comment(base, name) for base in descriptor.__mro__)), "")
+    if isinstance(hint, enum.EnumType):
+        return f"{comment} {rst.link(hint)}: " + ", ".join(f"``{member}``" for member in hint) + "."
+    return comment
+
+
+def sections(layer_type: LayerType) -> str:
+    """Give the sections that follow the class."""
+    return rst.join(
+        rst.section("Curves", figures.activation_curves() if layer_type is ActivationLayer else ""),
+        rst.section("Support", matrices.layer_table(layer_type)),
+        rst.section("Operators", operators.that_become(layer_type)),
+        rst.section("Workloads", _workloads(layer_type)),
+    )
+
+
+def _workloads(layer_type: LayerType) -> str:
+    forms = [layer for layers in support.variants(layer_type).values() for layer in layers]
+    rows, listings = [], []
+    for backend, layer_support in support.layer_supports().items():
+        declared = [workload for workload in layer_support.workloads if workload.layer_type is layer_type]
+        workloads = dict.fromkeys([*declared, *filter(None, map(layer_support.workload_type, forms))])
+        rows.append((f"``{backend}``", ", ".join(map(rst.link, workloads)) or "none"))
+        if backend == REFERENCE:
+            listings = list(dict.fromkeys(map(_computation, workloads)))
+    return rst.join(
+        rst.table(["backend", "workloads"], rows),
+        f"The other backends are tested against ``{REFERENCE}``, which computes:" if listings else "",
+        *listings,
+    )
+
+
+def _computation(workload: type) -> str:
+    """List the class in which a reference workload's ``compute`` is written."""
+    owner = next((base for base in workload.__mro__ if "compute" in vars(base)), workload)
+    return rst.directive("code-block", "python", inspect.getsource(owner).strip())

@@ -1,0 +1,32 @@
+"""Formulas as MathML, which browsers draw with no script and no network."""
+
+from __future__ import annotations
+
+import re
+
+from docutils import nodes
+from latex2mathml.converter import convert
+from sphinx.util import logging
+from sphinx.writers.html5 import HTML5Translator
+
+_LOGGER = logging.getLogger(__name__)
+
+
+def _render(node: nodes.Element, latex: str, display: str) -> str:
+    mathml = convert(latex, display=display)
+    if unknown := re.findall(r">(\\[A-Za-z]+)<", mathml):
+        _LOGGER.warning("latex2mathml does not know %s", ", ".join(unknown), location=node)
+    return mathml
+
+
+def inline(translator: HTML5Translator, node: nodes.math) -> None:
+    translator.body.append(_render(node, node.astext(), "inline"))
+    raise nodes.SkipNode
+
+
+def block(translator: HTML5Translator, node: nodes.math_block) -> None:
+    for formula in node.astext().strip().split("\n\n"):
+        is_aligned = re.search(r"&|\\\\", formula) and "\\begin" not in formula
+        latex = rf"\begin{{array}}{{rl}}{formula}\end{{array}}" if is_aligned else formula
+        translator.body.append(f'<div class="formula">{_render(node, latex, "block")}</div>')
+    raise nodes.SkipNode

@@ -1,0 +1,67 @@
+"""The support matrices, from each backend's ``LayerSupport`` and from the importers' tables."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from armnn_py.formats import onnx, tflite
+from armnn_py.graph import Layer
+from armnn_py.graph.layer import LAYER_TYPES
+from armnn_site import rst, support
+
+_MARKS = {"yes": "✓", "some": "◐", "no": "✗"}
+_KEY = (
+    "✓ runs; ◐ runs with some of the layer's functions; ✗ is refused, and falls to the next backend. "
+    "A blank is a type that the layer itself does not take, and ``q`` marks a quantised type."
+)
+
+
+def _cells(layer_type: type[Layer[Any]], backend: str) -> list[str]:
+    answers = support.answers(layer_type, backend)
+    return [_MARKS.get(answers.get(name, ""), "") for name in support.ELEMENTS]
+
+
+def layer_table(layer_type: type[Layer[Any]]) -> str:
+    """Give one layer's table of backend by element type, with the reasons for refusals."""
+    backends = support.layer_supports()
+    rows = [[f"``{backend}``", *_cells(layer_type, backend)] for backend in backends]
+    reasons = [
+        f"``{backend}`` refuses with ``{reason}``."
+        for backend in backends
+        for reason in support.refusals(layer_type, backend)[:3]
+    ]
+    return rst.join(rst.table(["backend", *support.ELEMENTS], rows, "matrix"), _KEY, *reasons)
+
+
+def _layers_page() -> str:
+    public = [layer for _, layer in sorted(LAYER_TYPES.items()) if layer in rst.entries_by_value()]
+    sections = []
+    for backend in support.layer_supports():
+        rows = [[f":py:class:`{t.kind} <{t.__name__}>`", *_cells(t, backend)] for t in public]
+        sections.append(rst.section(backend, rst.table(["layer", *support.ELEMENTS], rows, "matrix")))
+    method = (
+        "Each backend's :py:class:`LayerSupport` was asked about the layer of each class's example, rebuilt "
+        "with its data in each element type. A backend may also refuse by shape or size; "
+        ":py:meth:`Model.summary` then gives its reason."
+    )
+    return rst.page("Layers by backend", method, _KEY, *sections)
+
+
+def _operators_page() -> str:
+    lists = [
+        rst.section(
+            name,
+            f"{len(converters)} operators.",
+            rst.bullets([f"``{operator}``" for operator in sorted(converters)], "columns"),
+        )
+        for name, converters in (("TFLite", tflite.CONVERTERS), ("ONNX", onnx.CONVERTERS))
+    ]
+    promise = (
+        "These are the rows of the importers' tables. A model with other operators raises an "
+        ":py:class:`UnsupportedError` that lists them all; so does an option that is not implemented."
+    )
+    return rst.page("TFLite and ONNX operators", promise, *lists)
+
+
+def pages() -> dict[str, str]:
+    return {"support": _layers_page(), "operators": _operators_page()}

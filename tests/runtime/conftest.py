@@ -1,0 +1,3 @@
+from tests.runtime.mock_backend import mock
+
+__all__ = ["mock"]
