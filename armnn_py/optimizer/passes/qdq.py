@@ -119,7 +119,8 @@ def _on_integers(network: Network, layer: Layer[Any], y: TensorInfo) -> OutputSl
 
 def _commutes_with_rounding(layer: Layer[Any]) -> bool:
     if isinstance(layer, ActivationLayer):
-        return layer.bounds is not None and is_float32(layer)
+        # NaN is stored as zero, which the clamp must then leave alone.
+        return layer.bounds is not None and layer.bounds[0] <= 0 <= layer.bounds[1] and is_float32(layer)
     return isinstance(layer, ReshapeLayer | TransposeLayer) and is_float32(layer)
 
 
