@@ -85,6 +85,8 @@ class Network:
 
     def add_output(self, name: str, source: OutputSlot, declared: TensorInfo | None = None) -> None:
         """Return ``source`` to the caller. ``declared`` describes it for as long as its shape is unknown."""
+        if source is None:
+            raise InvalidArgumentError(f"output {name!r}: expected a tensor, got None")
         binding = _binding(self.output_layers, name, declared)
         self.output_layers.append(self.add_layer(OutputLayer, [source], binding, name=name))
 
