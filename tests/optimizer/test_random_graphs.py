@@ -86,7 +86,7 @@ def combine(net, x, other):
     return net.binary(x, net.rng.choice(["add", "sub", "maximum"]), other)
 
 
-MAKERS = [
+FLOAT_MAKERS = [
     *[reshape, with_constant, convolution, transpose, combine] * 3,
     pad,
     split,
@@ -110,13 +110,54 @@ MAKERS = [
 ]
 
 
-def random_case(seed):
+def elements(net):
+    """Ask for the input's elements, or for other ones."""
+    if net.rng.random() < 0.6:
+        return {}
+    return {
+        "dtype": "int8",
+        "quantization": ann.Quantization(net.rng.choice([0.5, 0.3]), net.rng.integers(-9, 9)),
+    }
+
+
+def integer_convolution(net, x, _):
+    groups = net.rng.choice([1, x.shape[1]])
+    scales = ann.Quantization(net.rng.uniform(0.001, 0.004, 2 * groups), axis=0)
+    weights = ann.ConstTensor(net.random(2 * groups, x.shape[1] // groups, 2, 2, dtype="int8"), scales)
+    return net.add_convolution2d(x, weights, groups=groups, layout="NCHW", **elements(net))
+
+
+#: No Dequantize is among these, so no rewrite may change a single bit.
+QUANTISED_MAKERS = [
+    *[reshape, integer_convolution, transpose] * 2,
+    with_constant,
+    combine,
+    pad,
+    split,
+    strided_slice,
+    lambda net, x, _: net.add_permute(x, mappings=net.rng.permutation(x.info.rank), **elements(net)),
+    lambda net, x, _: net.add_activation(
+        x, function="bounded_relu", a=net.rng.choice([6, 99]), b=-99, **elements(net)
+    ),
+    lambda net, x, _: net.binary(x, "mul", net.rng.choice([1.0, 2.0]), **elements(net)),
+    lambda net, x, _: net.add_quantize(x, **(elements(net) or {"quantization": x.info.quantization})),
+    lambda net, x, _: net.add_reinterpret(x, quantization=elements(net).get("quantization")),
+    lambda net, x, other: net.add_concat(x, other, axis=an_axis(net, x), **elements(net)),
+    lambda net, x, _: net.add_pad(x, padding=[(0, 0), (0, 0), (1, 0), (1, 1)], **elements(net)),
+    lambda net, x, _: net.add_pooling2d(
+        x, window=2, padding=net.rng.integers(3), layout=layout(net), **elements(net)
+    ),
+    lambda net, x, _: net.add_reduce(x, operation="max", axes=some_axes(net, x), **elements(net)),
+]
+
+
+def random_case(seed, makers, **input_elements):
     net = Case(seed)
-    tensors = [net.input(*net.rng.choice([1, 2, 3, 4, 6], 4))]
+    tensors = [net.input(*net.rng.choice([1, 2, 3, 4, 6], 4), **input_elements)]
     while len(tensors) < 14:
         x, other = (tensors[-min(net.rng.geometric(p), len(tensors))] for p in (0.8, 0.3))
         with contextlib.suppress(ann.LayerValidationError, IndexError):  # the layer does not fit the tensors
-            y = MAKERS[net.rng.integers(len(MAKERS))](net, x, other)
+            y = makers[net.rng.integers(len(makers))](net, x, other)
             if y.info.size <= 4000:
                 tensors.append(y)
     return net, [tensors[-1], *(x for x in tensors[:-1] if net.rng.random() < 0.1)]
@@ -124,8 +165,14 @@ def random_case(seed):
 
 @pytest.mark.parametrize("seed", range(300))
 def test_random_float_networks(seed):
-    net, outputs = random_case(seed)
+    net, outputs = random_case(seed, FLOAT_MAKERS)
     net.rewritten(*outputs, tolerance=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(200))
+def test_random_quantised_networks(seed):
+    net, outputs = random_case(seed, QUANTISED_MAKERS, dtype="int8", quantization=ann.Quantization(0.5, -3))
+    net.rewritten(*outputs, tolerance=0)
 
 
 def best_time(build, count):

@@ -80,7 +80,7 @@ def _scale_and_shift(layer: BatchNormalizationLayer) -> np.ndarray | None:
 
 
 def _channel_axis(y: OutputSlot) -> int | None:
-    """Give the axis of the channels, if the tensor has one reader and comes from constant weights and bias."""
+    """Give the axis of the channels, if the tensor has one reader and comes from constant weights."""
     head, last = y.layer, y.info.rank - 1
     if not isinstance(head, _Convolution | FullyConnectedLayer | LayerNormalizationLayer):
         return None
