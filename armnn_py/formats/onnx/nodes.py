@@ -16,7 +16,7 @@ from armnn_py.graph.operator import Expansion
 from armnn_py.tensor import ConstTensor
 
 #: The most nodes that the subgraphs, loops and function bodies of one operator may unroll to.
-MOST_UNROLLED_NODES = 100_000
+MOST_UNROLLED_NODES = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +109,7 @@ class Call:
             with np.errstate(all="ignore"):
                 results = CONVERTERS[node.kind].function(self, *inputs, **node.attributes)
             return [results] if isinstance(results, Tensor) else results
-        # Imported here because it loads the onnx package, and reads graphs itself.
+        # Imported here because that module makes graphs of nodes itself.
         from armnn_py.formats.onnx.schemas import standard_body
 
         body = node.body or standard_body(node, inputs)
@@ -132,7 +132,7 @@ class Call:
     def _inline(self, graph: Graph, arguments: Sequence[Tensor | None]) -> list[Tensor | None]:
         if len(arguments) != len(graph.inputs):
             raise ParseError(f"its graph takes {len(graph.inputs)} inputs, got {len(arguments)}")
-        self.spend(len(graph.nodes) + 1)
+        self.spend(len(graph.nodes) + len(graph.constants) + 1)
         known = self._captured | {name: self.constant(tensor) for name, tensor in graph.constants.items()}
         known.update(zip(graph.inputs, arguments, strict=True))
         for node in graph.nodes:
@@ -141,4 +141,4 @@ class Call:
             if any(node.outputs[len(results) :]):
                 raise UnsupportedError(f"{node}: outputs after the first {len(results)} are not supported")
             known.update(zip(node.outputs, results, strict=False))
-        return [known[name] for name in graph.outputs]
+        return [known[name] if name else None for name in graph.outputs]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from armnn_py.errors import ParseError, UnsupportedError
-from armnn_py.formats.onnx import foreign_types
+from armnn_py.formats.onnx import foreign_types, schemas
 from armnn_py.formats.onnx.element_types import is_supported, type_name
 from armnn_py.formats.onnx.nodes import MOST_UNROLLED_NODES, Graph, Node
 from armnn_py.formats.onnx.protobuf import text
@@ -26,10 +26,8 @@ NEWEST_OPSET = 29
 MOST_NESTING = 32
 
 #: The field of an ``AttributeProto`` that each of its types uses.
-_ATTRIBUTE_FIELDS = {
-    **{1: "f", 2: "i", 3: "s", 4: "t", 5: "g"},
-    **{6: "floats", 7: "ints", 8: "strings", 11: "sparse_tensor"},
-}
+_ATTRIBUTE_FIELDS = dict(enumerate(("f", "i", "s", "t", "g", "floats", "ints", "strings"), start=1))
+_ATTRIBUTE_FIELDS[11] = "sparse_tensor"
 _CONSTANT_TYPES = {
     "value_float": np.float32,
     "value_floats": np.float32,
@@ -164,15 +162,13 @@ class Reader:
     def _check(self, node: Node) -> None:
         if node.kind == "Constant":
             return
-        if not node.domain and not OLDEST_OPSET <= node.opset <= NEWEST_OPSET:
-            self.refuse(f"opset {node.opset} (expected {OLDEST_OPSET} to {NEWEST_OPSET})")
+        known_opset = min(max(node.opset, OLDEST_OPSET), NEWEST_OPSET)
+        if not node.domain and node.opset != known_opset and not schemas.is_unchanged(node, known_opset):
+            self.refuse(f"{node.kind} of opset {node.opset} (expected {OLDEST_OPSET} to {NEWEST_OPSET})")
             return
         converter = CONVERTERS.get(node.kind)
         if converter is None:
-            # Imported here because it loads the onnx package, which few models need.
-            from armnn_py.formats.onnx.schemas import function_attributes
-
-            known = function_attributes(node)
+            known = schemas.function_attributes(node)
         elif fault := converter.fault(node.inputs, node.attributes):
             raise ParseError(f"{node} {fault}")
         else:

@@ -1,16 +1,19 @@
-"""Operators without a converter, which ONNX defines as functions of other operators."""
+"""What ONNX's schemas say about operators, above all those that it defines as functions of others.
+
+The schemas need the whole ``onnx`` package, so it is imported only for a model that has such an operator.
+"""
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.formats.onnx.element_types import code_of
 from armnn_py.formats.onnx.nodes import Graph, Node
 from armnn_py.formats.onnx.protobuf import decode
-from armnn_py.formats.onnx.reader import Reader, Scope
 from armnn_py.formats.onnx.values import Tensor
 from armnn_py.tensor import DataType
 
@@ -27,6 +30,16 @@ def _schema(node: Node) -> Any:
         return None
     schema: Any = defs.get_schema(node.op_type, node.opset)
     return schema if schema.has_function or schema.has_context_dependent_function else None
+
+
+def is_unchanged(node: Node, other_opset: int) -> bool:
+    """Tell whether the node's operator has the same definition in another opset."""
+    from onnx import defs
+
+    oldest, newest = sorted((node.opset, other_opset))
+    if not 0 < oldest <= newest <= defs.onnx_opset_version() or not defs.has(node.op_type, newest):
+        return False
+    return defs.get_schema(node.op_type, newest).since_version <= oldest
 
 
 def function_attributes(node: Node) -> Collection[str] | None:
@@ -61,6 +74,8 @@ def _body(
 ) -> Graph:
     from onnx import defs, helper
 
+    from armnn_py.formats.onnx.reader import Reader, Scope  # which asks this module about its nodes
+
     schema: Any = defs.get_schema(op_type, opset)
     if schema.has_context_dependent_function:
         inputs = [f"x{index}" if entry else "" for index, entry in enumerate(signature)]
@@ -90,9 +105,12 @@ def _body(
     reader, scope = Reader(), Scope({"": version})
     defaults = [a.default_value for a in schema.attributes.values() if a.default_value.type]
     arguments = reader.attributes(defaults, scope) | dict(attributes)
+    # A body may leave an output undefined if it is not asked for.
+    names = tuple(name if asked else "" for name, asked in zip(function.output, wanted, strict=False))
+    function.output[:] = list(filter(None, names))
     body = reader.function(function, Scope(scope.opsets, arguments))
     reader.raise_refusals()
-    return body
+    return replace(body, outputs=names)
 
 
 def _nearest(versions: Sequence[int], opset: int) -> int:

@@ -30,7 +30,11 @@ class Converter:
         self.function = function
         code, defaults = function.__code__, function.__kwdefaults__ or {}
         self._inputs = code.co_varnames[1 : code.co_argcount]
-        self._required_inputs = len(self._inputs) - len(function.__defaults__ or ())
+        self._required_inputs = [
+            (index, name)
+            for index, name in enumerate(self._inputs)
+            if not function.__annotations__[name].endswith(" | None")
+        ]
         self._takes_any_number = bool(code.co_flags & inspect.CO_VARARGS)
         names = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
         #: The annotation of each attribute that is understood.
@@ -41,7 +45,7 @@ class Converter:
         """Say how a node is malformed, if it is."""
         if len(inputs) > len(self._inputs) and not self._takes_any_number:
             return f"has {len(inputs)} inputs; expected at most {len(self._inputs)}"
-        for index, role in enumerate(self._inputs[: self._required_inputs]):
+        for index, role in self._required_inputs:
             if index >= len(inputs) or not inputs[index]:
                 return f"lacks input {index} ({role})"
         for name in self._required_attributes:

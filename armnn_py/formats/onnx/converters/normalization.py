@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from armnn_py.errors import UnsupportedError
 from armnn_py.formats.onnx.element_types import FLOAT
 from armnn_py.formats.onnx.nodes import Call
@@ -42,16 +44,12 @@ def batch_normalization(
     return [y.reshape(*x.shape), *running]
 
 
-def _standardised(x: Tensor, axis: int, epsilon: float) -> Tensor:
-    return x.layer("layer_normalization", axes=range(axis, x.rank), eps=epsilon)
-
-
 @converts("InstanceNormalization")
 def instance_normalization(
     call: Call, x: Tensor, scale: Tensor, bias: Tensor, *, epsilon: float = 1e-5
 ) -> Tensor:
     require(x.rank > 2 and scale.shape == bias.shape == x.shape[1:2], "expected a scale and bias a channel")
-    return _standardised(x, 2, epsilon) * scale.along(1, x.rank) + bias.along(1, x.rank)
+    return normalise_layer(x, scale.along(1, x.rank), bias.along(1, x.rank), 2, epsilon)
 
 
 @converts("GroupNormalization")
@@ -66,26 +64,19 @@ def group_normalization(
     stash_type: int = FLOAT,
 ) -> Tensor:
     batch, channels = x.shape[:2]
-    require(
-        num_groups > 0 and channels % num_groups == 0, f"{num_groups} groups do not fit {channels} channels"
-    )
-    y = _standardised(
-        x.flatten(1).reshape(batch, num_groups, x.flatten(1).shape[1] // num_groups), 2, epsilon
-    )
-    if call.opset >= 21:  # earlier, the scale and bias have an entry for each group
-        y = y.reshape(*x.shape)
-    return (y * scale.along(1, y.rank) + bias.along(1, y.rank)).reshape(*x.shape)
+    require(num_groups > 0 and channels % num_groups == 0, f"{num_groups} groups do not fit {x.slot.info}")
+    groups = x.reshape(batch, num_groups, channels // num_groups, math.prod(x.shape[2:]))
+    # Before opset 21, the scale and bias have an entry for each group, not for each channel.
+    scale, bias = scale.reshape(num_groups, -1, 1), bias.reshape(num_groups, -1, 1)
+    return normalise_layer(groups, scale, bias, 2, epsilon).reshape(*x.shape)
 
 
 def normalise_layer(
     x: Tensor, scale: Tensor, bias: Tensor | None, axis: int, epsilon: float, rms: bool = False
 ) -> Tensor:
-    """Normalise over the axes from ``axis`` on; the scale and bias may broadcast in any way."""
-    fields = {"axes": range(x.axis(axis), x.rank), "eps": epsilon, "rms": rms}
-    if all(tensor.shape == x.shape[axis:] for tensor in (scale, bias) if tensor):
-        return x.layer("layer_normalization", scale, bias, **fields).cast(scale.data_type)
-    y = x.layer("layer_normalization", **fields).cast(scale.data_type) * scale
-    return y + bias if bias else y
+    """Normalise over the axes from ``axis`` on."""
+    axes = range(x.axis(axis), x.rank)
+    return x.layer("layer_normalization", scale, bias, axes=axes, eps=epsilon, rms=rms)
 
 
 @converts("LayerNormalization")
@@ -113,7 +104,7 @@ def layer_normalization(
 def rms_normalization(
     call: Call, x: Tensor, scale: Tensor, *, axis: int = -1, epsilon: float = 1e-5, stash_type: int = FLOAT
 ) -> Tensor:
-    return normalise_layer(x, scale, None, axis, epsilon, rms=True)
+    return normalise_layer(x, scale, None, axis, epsilon, rms=True).cast(scale.data_type)
 
 
 @converts("LpNormalization")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -27,11 +28,11 @@ def _rounded_up(window: Window, space: Ints) -> Window:
     return replace(window, padding=tuple(padding))
 
 
-def _pool(x: Tensor, window: Window, algorithm: str, padding_method: str = "exclude") -> Tensor:
+def pool(x: Tensor, window: Window, algorithm: str, ceil_mode: int = 0, **fields: Any) -> Tensor:
+    """Pool along 1 to 3 axes. ``fields`` may ask for a padding method, a dtype and a quantization."""
+    fields.update(window.layer_fields(), algorithm=algorithm, rounding="ceiling" if ceil_mode else "floor")
     sizes = (1, *window.sizes) if x.rank == 3 else window.sizes
-    kind, fields = f"pooling{window.layer_suffix()}", window.layer_fields()
-    y = as_image(x).layer(kind, algorithm=algorithm, window=sizes, padding_method=padding_method, **fields)
-    return from_image(y, x.rank)
+    return from_image(as_image(x).layer(f"pooling{window.layer_suffix()}", window=sizes, **fields), x.rank)
 
 
 @converts("MaxPool")
@@ -48,12 +49,11 @@ def max_pool(
     strides: Ints = (),
 ) -> list[Tensor]:
     window = Window.of(x.shape[2:], kernel_shape, strides, dilations, pads, auto_pad)
-    if ceil_mode:
-        window = _rounded_up(window, x.shape[2:])
-    y = _pool(x, window, "max")
-    return (
-        [y, _indices_of_largest(call, x, window, storage_order).reshape(*y.shape)] if call.wants(1) else [y]
-    )
+    y = pool(x, window, "max", ceil_mode)
+    if not call.wants(1):
+        return [y]
+    window = _rounded_up(window, x.shape[2:]) if ceil_mode else window
+    return [y, _indices_of_largest(call, x, window, storage_order).reshape(*y.shape)]
 
 
 def _indices_of_largest(call: Call, x: Tensor, window: Window, storage_order: int) -> Tensor:
@@ -83,18 +83,13 @@ def average_pool(
     pads: Ints = (),
     strides: Ints = (),
 ) -> Tensor:
-    declared = Window.of(x.shape[2:], kernel_shape, strides, dilations, pads, auto_pad)
-    window = _rounded_up(declared, x.shape[2:]) if ceil_mode else declared
-    if not count_include_pad:
-        return _pool(x, window, "average")
-    overhang = [new[1] - old[1] for new, old in zip(window.padding, declared.padding, strict=True)]
-    if max(overhang) <= 0:
-        return _pool(x, window, "average", "ignore_value")
-    # The declared padding counts towards the divisor, but what hangs over it does not.
-    x = x.pad(
-        [(before, after + min(n, 0)) for (before, after), n in zip(declared.padding, overhang, strict=True)]
-    )
-    return _pool(x, replace(window, padding=tuple((0, max(n, 0)) for n in overhang)), "average")
+    window = Window.of(x.shape[2:], kernel_shape, strides, dilations, pads, auto_pad)
+    if ceil_mode and count_include_pad and not pads and max(window.dilations) > 1:
+        # What overhangs the input does not count in PyTorch or ONNX Runtime. It does in ONNX's reference
+        # when no pads are given, and the standard's tests require that of dilated windows.
+        window, ceil_mode = _rounded_up(window, x.shape[2:]), 0
+    method = "ignore_value" if count_include_pad else "exclude"
+    return pool(x, window, "average", ceil_mode, padding_method=method)
 
 
 @converts("LpPool")
@@ -113,7 +108,7 @@ def lp_pool(
     window = Window.of(x.shape[2:], kernel_shape, strides, dilations, pads, auto_pad)
     if ceil_mode:
         window = _rounded_up(window, x.shape[2:])
-    total = _pool(_powers(x, p), window, "average", "ignore_value") * math.prod(window.sizes)
+    total = pool(_powers(x, p), window, "average", padding_method="ignore_value") * math.prod(window.sizes)
     return total.binary("power", 1 / p).cast(x.data_type)
 
 

@@ -1,0 +1,103 @@
+"""Fourier transforms, as products with a matrix of sines and cosines, and the mel filter bank."""
+
+from __future__ import annotations
+
+import functools
+
+import numpy as np
+
+from armnn_py.formats.onnx.element_types import FLOAT, data_type_of
+from armnn_py.formats.onnx.nodes import Call
+from armnn_py.formats.onnx.table import converts
+from armnn_py.formats.onnx.values import Tensor, check_table, positions, require
+from armnn_py.tensor import ConstTensor
+
+
+@functools.lru_cache(maxsize=4)
+def _fourier_matrix(points: int, parts: int, length: int, inverse: bool, onesided: bool) -> ConstTensor:
+    """Give the real matrix that transforms ``points`` numbers, each of 1 real or 2 complex ``parts``."""
+    results = length // 2 + 1 if onesided and not inverse else length
+    check_table(points, parts, results, 2)
+    turns = np.outer(np.arange(points), np.arange(results)) % length / length
+    factors = np.exp(2j * np.pi * turns) / length if inverse else np.exp(-2j * np.pi * turns)
+    rows = np.stack([factors, factors * 1j][:parts], axis=1)
+    if inverse and onesided:  # each bin but the first and the middle stands for its mirror image too
+        mirrored = np.arange(points) * 2 % length != 0
+        matrix = rows.real * (1 + mirrored)[:, None, None]
+    else:
+        matrix = np.stack([rows.real, rows.imag], axis=-1)
+    return ConstTensor(matrix.reshape(points * parts, -1).astype(np.float32))
+
+
+def _transform(call: Call, x: Tensor, length: int, inverse: bool, onesided: bool) -> Tensor:
+    """Transform along the last axis but one; the last holds the real and imaginary parts."""
+    require(length > 0 and x.shape[-1] in (1, 2), f"cannot transform {x.slot.info} with a length of {length}")
+    is_real = inverse and onesided
+    x = x.part(-2, 0, min(x.shape[-2], length // 2 + 1 if is_real else length))
+    matrix = call.constant(_fourier_matrix(x.shape[-2], x.shape[-1], length, inverse, onesided))
+    y, parts = x.widened().flatten(x.rank - 2).layer("fully_connected", matrix), 1 if is_real else 2
+    return y.reshape(*y.shape[:-1], y.shape[-1] // parts, parts).cast(x.data_type)
+
+
+@converts("DFT")
+def dft(
+    call: Call,
+    x: Tensor,
+    length: Tensor | None = None,
+    along: Tensor | None = None,
+    *,
+    axis: int = 1,
+    inverse: int = 0,
+    onesided: int = 0,
+) -> Tensor:
+    axis = x.axis(along.item() if along else axis if call.opset < 20 else -2)
+    require(axis < x.rank - 1, "the last axis holds the parts of complex numbers")
+    usual = 2 * (x.shape[axis] - 1) if inverse and onesided else x.shape[axis]
+    y = _transform(
+        call, x.move_axis(axis, -2), length.item() if length else usual, bool(inverse), bool(onesided)
+    )
+    return y.move_axis(-2, axis)
+
+
+@converts("STFT")
+def stft(
+    call: Call,
+    signal: Tensor,
+    step: Tensor,
+    window: Tensor | None = None,
+    frame_length: Tensor | None = None,
+    *,
+    onesided: int = 1,
+) -> Tensor:
+    signal = signal.unsqueeze(2) if signal.rank == 2 else signal
+    total, hop = signal.shape[1], step.item()
+    length = frame_length.item() if frame_length else window.size if window else total
+    require(hop > 0 and 0 < length <= total, f"frames of {length} every {hop} do not fit {total} samples")
+    count = (total - length) // hop + 1
+    check_table(count, length)
+    frames = signal.gather(positions(count)[:, None] * hop + positions(length), 1)
+    return _transform(
+        call, frames * window.reshape(length, 1) if window else frames, length, False, bool(onesided)
+    )
+
+
+@converts("MelWeightMatrix")
+def mel_weight_matrix(
+    call: Call,
+    bands: Tensor,
+    length: Tensor,
+    sample_rate: Tensor,
+    lowest: Tensor,
+    highest: Tensor,
+    *,
+    output_datatype: int = FLOAT,
+) -> Tensor:
+    count, bins = bands.item(), length.item() // 2 + 1
+    check_table(bins, count)
+    low, high = np.log1p(np.array([lowest.item(), highest.item()]) / 700)
+    hertz = 700 * np.expm1(low + positions(count + 2) * (high - low) / (count + 2))
+    edges = (length.item() + 1) * hertz // sample_rate.item()
+    left, centre, right, at = edges[:-2], edges[1:-1], edges[2:], positions(bins)[:, None]
+    slopes = np.where(at < centre, (at - left) / (centre - left), (right - at) / (right - centre))
+    weights = np.where(at == centre, 1, np.where((left < at) & (at < right), slopes, 0))
+    return call.constant(weights, data_type_of(output_datatype).numpy)
