@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from armnn_py.backends import backend_ids, get_backend
+from armnn_py.backends import backend_ids
 from armnn_py.spec.catalog import public_entries
-from armnn_py.spec.examples import Verdict, backends_for, examples_of, run_examples
+from armnn_py.spec.examples import Verdict, availability, backends_for, examples_of, run_examples
 
 RUNS = [
     pytest.param(entry, backend_id, id=f"{entry.name}-{backend_id}")
@@ -35,7 +35,7 @@ def test_is_documented(entry):
 
 @pytest.mark.parametrize("backend_id", backend_ids())
 def test_backend_is_available(backend_id):
-    status = get_backend(backend_id).availability()
+    status = availability(backend_id)
     if not status and not os.environ.get("CI"):
         pytest.skip(status.reason)
     assert status.ok, status.reason

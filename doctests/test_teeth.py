@@ -6,11 +6,12 @@ import pytest
 
 from armnn_py.backends import backend_ids, get_backend
 from armnn_py.spec.catalog import public_entries
-from armnn_py.spec.examples import Verdict, backends_for, examples_of, run_examples
+from armnn_py.spec.examples import Verdict, availability, backends_for, examples_of, run_examples
 
 WORKLOADS = [
     pytest.param(backend_id, workload, id=f"{backend_id}-{workload.__name__}")
     for backend_id in backend_ids()
+    if availability(backend_id)
     for workload in get_backend(backend_id).layer_support.workloads
 ]
 
@@ -22,8 +23,6 @@ def workloads_run_by(entry, backend_id):
 
 @pytest.mark.parametrize(("backend_id", "workload"), WORKLOADS)
 def test_an_example_notices(backend_id, workload):
-    if not (status := get_backend(backend_id).availability()):
-        pytest.skip(status.reason)
     entries = [
         entry for entry in public_entries() if examples_of(entry) and backend_id in backends_for(entry)
     ]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from armnn_py.backends import backend_ids, get_backend
+from armnn_py.backends import backend_ids
 from armnn_py.cli import options
 from armnn_py.cli.terminal import console, print_json, printable_lines
 from armnn_py.errors import BackendError, InvalidArgumentError
@@ -61,9 +61,11 @@ def command(names: Sequence[str], backends: list[str] | None, as_json: bool) -> 
 
 
 def _available(asked: Sequence[str] | None) -> list[str]:
+    from armnn_py.spec.examples import availability
+
     available = []
     for name in dict.fromkeys(asked or backend_ids()):
-        if status := get_backend(name).availability():
+        if status := availability(name):
             available.append(name)
         elif asked:
             raise BackendError(f"{name} is not available: {status.reason}")

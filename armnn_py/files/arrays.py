@@ -38,7 +38,7 @@ def write_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
     check_destination(path, len(arrays))
     try:
         if path.suffix == ".npy":
-            np.save(path, *arrays.values())
+            np.save(path, next(iter(arrays.values())))
             return
         with zipfile.ZipFile(path, "w") as archive:  # np.savez cannot take an array named "file"
             for name, array in arrays.items():

@@ -13,10 +13,9 @@ from typing import Any
 import numpy as np
 
 import armnn_py
-from armnn_py.backends import BaseWorkload, backend_ids, get_backend
-from armnn_py.backends.registry import using_backends
+from armnn_py.backends import BaseWorkload, Status, backend_ids, get_backend
+from armnn_py.backends.registry import _BUILT_IN, using_backends
 from armnn_py.errors import UnsupportedError
-from armnn_py.graph import BindableLayer
 from armnn_py.graph.layer import LAYER_TYPES
 from armnn_py.runtime.execution import Task
 from armnn_py.spec.catalog import Entry
@@ -53,13 +52,30 @@ def examples_of(entry: Entry) -> list[doctest.DocTest]:
     """Give the examples of a class and of its members, or those of a function."""
     module = sys.modules[entry.value.__module__]
     found = doctest.DocTestFinder().find(entry.value, entry.path, module, globs=predefined())
-    return [test for test in found if test.examples]
+    # A class that is merely an attribute, such as a layer's descriptor type, has an entry of its own.
+    others = [f"{entry.path}.{name}." for name, value in vars(entry.value).items() if inspect.isclass(value)]
+    return [test for test in found if test.examples and not f"{test.name}.".startswith(tuple(others))]
+
+
+def availability(backend: str) -> Status:
+    """Tell whether a backend can work here. One that cannot even be imported must not stop the others."""
+    try:
+        return get_backend(backend).availability()
+    except ImportError as error:
+        return Status(False, str(error))
+
+
+def backend_package(backend: str) -> str:
+    """Name the package that holds a backend's own classes."""
+    if backend in _BUILT_IN:
+        return f"armnn_py.backends.{_BUILT_IN[backend].partition('.')[0]}"
+    return type(get_backend(backend)).__module__.rpartition(".")[0]
 
 
 def backends_for(entry: Entry) -> list[str]:
     """Give the ids on which an entry's examples run: all, but a backend's own classes run on it alone."""
-    packages = {name: type(get_backend(name)).__module__.rpartition(".")[0] for name in backend_ids()}
-    owners = [name for name, package in packages.items() if entry.value.__module__.startswith(f"{package}.")]
+    module = entry.value.__module__
+    owners = [name for name in backend_ids() if module.startswith(f"{backend_package(name)}.")]
     return owners or backend_ids()
 
 
@@ -83,12 +99,14 @@ def run_doctests(
     report: list[str] = []
     for test in tests:
         runner.run(test, out=report.append, clear_globs=not keep_names)
+        if report:
+            break
     return "".join(report).strip("*\n"), runner.error
 
 
 def run_examples(entry: Entry, backend: str, broken: type[BaseWorkload[Any]] | None = None) -> Outcome:
     """Run an entry's examples on a backend. With ``broken``, that workload class gives wrong outputs."""
-    if not (status := get_backend(backend).availability()):
+    if not (status := availability(backend)):
         return Outcome(Verdict.UNAVAILABLE, status.reason)
     if not examples_of(entry):
         return Outcome(Verdict.FAILED, f"{entry.name} has no example")
@@ -113,7 +131,7 @@ def _failure(report: str, error: BaseException | None, seen: Observation, backen
 
 def _shows_subject(subject: Any, tasks: Sequence[Task]) -> bool:
     """Tell whether a layer or workload class was among what ran. Other classes need not be."""
-    if subject in LAYER_TYPES.values() and not issubclass(subject, BindableLayer):
+    if subject in LAYER_TYPES.values():
         return any(isinstance(layer, subject) for task in tasks for layer in task.step.layers)
     if inspect.isclass(subject) and issubclass(subject, BaseWorkload) and subject.layer_type:
         return any(isinstance(task.workload, subject) for task in tasks)

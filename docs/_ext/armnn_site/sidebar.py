@@ -35,7 +35,7 @@ def after_furo(app: Sphinx, page: str, template: str, context: dict[str, Any], d
         return f"<ul>{''.join(items)}</ul>"
 
     context["furo_navigation_tree"] = "".join(
-        f'<p class="caption" role="heading"><span class="caption-text">{html.escape(part["caption"])}</span></p>'
+        f'<p class="caption" role="heading">{html.escape(part["caption"])}</p>'
         + entries(part["includefiles"], 1)
         for part in app.env.tocs[app.config.root_doc].findall(addnodes.toctree)
     )
