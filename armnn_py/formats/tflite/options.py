@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -135,6 +136,8 @@ def read_options(kind: str, operator: Table) -> dict[str, Any]:
     """Give every option of an operator, by name, as a number, a tuple or a string."""
     if kind in _CUSTOM:
         return _read_custom(kind, operator.array("custom_options", "B").tobytes())
+    if kind == "Convolution2DTransposeBias":
+        return _read_transpose_struct(kind, operator.array("custom_options", "B").tobytes())
     if kind not in _BUILTIN:
         return {}
     number, fields, table_type = _BUILTIN[kind]
@@ -163,6 +166,14 @@ def _read_field(kind: str, table: Table | None, field: _Field) -> Any:
     if field.members and value not in range(len(field.members)):
         raise ParseError(f"{kind}: {field.name} is {value}; expected one of {', '.join(field.members)}")
     return field.members[value] if field.members else value
+
+
+def _read_transpose_struct(kind: str, data: bytes) -> dict[str, Any]:
+    """Read the C struct that MediaPipe writes in place of a map."""
+    padding, stride_w, stride_h = struct.unpack_from("<3i", data) if len(data) >= 12 else (0, 0, 0)
+    if padding not in (1, 2):
+        raise ParseError(f"{kind}: expected a padding of 1 or 2 and two strides, got {data[:12]!r}")
+    return {"padding": _PADDING.members[padding - 1], "stride_w": stride_w, "stride_h": stride_h}
 
 
 def _read_custom(kind: str, data: bytes) -> dict[str, Any]:

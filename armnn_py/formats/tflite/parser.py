@@ -20,6 +20,8 @@ from armnn_py.graph import Network, OutputSlot
 from armnn_py.graph.operator import OperatorDescriptor, OperatorLayer
 from armnn_py.tensor import TensorInfo
 
+_LONGEST_EMPTY_AXIS = 255  # NumPy refuses even an empty array if its other sizes overflow together
+
 
 def parse(data: bytes, folder: Path | None = None) -> Network:
     """Read the first subgraph of a model. Weights stay views of ``data``; no other file is opened."""
@@ -79,7 +81,8 @@ class _Wiring:
             return self._variables.read(index, tensor)
         if tensor.constant is not None:
             slot = self.network.add_constant(tensor.constant, name=tensor.name)
-        elif tensor.info.size == 0 and max(tensor.info.shape) < 1 << 7:
+        elif tensor.info.size == 0 and max(tensor.info.shape) <= _LONGEST_EMPTY_AXIS:
+            # An empty constant, such as a scalar's shape, has no bytes to tell it by.
             empty = np.empty(tensor.info.shape, tensor.info.dtype)
             slot = self.network.add_constant(empty, tensor.info.quantization, name=tensor.name)
         else:
@@ -93,8 +96,6 @@ class _Wiring:
         self._slots[index] = slot
 
     def _add_operator(self, operator: FileOperator) -> None:
-        if not operator.outputs:
-            raise ParseError(f"expected an output of operator {operator.kind}")
         inputs = [None if index == -1 else self._read(index) for index in operator.inputs]
         places = UPDATED_INPUTS.get(operator.kind, ())
         updated = [index for place, index in enumerate(operator.inputs) if place in places]

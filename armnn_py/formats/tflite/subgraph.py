@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from armnn_py.errors import UnsupportedError
+from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.formats.flatbuffer import Table
 from armnn_py.formats.tflite import schema
 from armnn_py.formats.tflite.converters import CONVERTERS
@@ -37,6 +39,9 @@ class Subgraph:
         self.outputs: Sequence[int] = table.numbers("outputs", "i")
         self.operators = [_read_operator(op, kinds) for op in table.tables("operators", schema.OPERATOR)]
         _require_support(self.operators)
+        for position, operator in enumerate(self.operators):
+            if operator.kind not in VARIABLE_OPERATORS:
+                _require_tensors(position, operator)
 
 
 def _kind(code: Table) -> str:
@@ -61,3 +66,24 @@ def _require_support(operators: Sequence[FileOperator]) -> None:
     missing |= {f"{op.kind} with {option}" for op in operators for option in refused_options(op.options)}
     if missing:
         raise UnsupportedError(f"these TFLite operators are not supported: {', '.join(sorted(missing))}")
+
+
+@functools.cache
+def _parameters(kind: str) -> list[inspect.Parameter]:
+    """Give the inputs of an operator: its converter's parameters after the node."""
+    return list(inspect.signature(CONVERTERS[kind]).parameters.values())[1:]
+
+
+def _require_tensors(position: int, operator: FileOperator) -> None:
+    parameters, inputs = _parameters(operator.kind), operator.inputs
+    required = sum(parameter.default is parameter.empty for parameter in parameters)
+    takes_any_number = parameters[-1].kind is inspect.Parameter.VAR_POSITIONAL
+    too_many = len(inputs) > len(parameters) and not takes_any_number
+    if too_many or len(inputs) < required or -1 in inputs[:required]:
+        names = ", ".join(parameter.name for parameter in parameters)
+        raise ParseError(
+            f"operator {position}, {operator.kind}: expected the inputs ({names}), "
+            f"got the tensors {list(inputs[:32])}"
+        )
+    if not operator.outputs:
+        raise ParseError(f"operator {position}, {operator.kind}: expected an output")

@@ -73,8 +73,6 @@ def _detect(node: Node, boxes: OutputSlot, scores: OutputSlot, anchors: OutputSl
     fields = dict(node.options)
     for axis in "yxhw":
         fields[f"scale_{axis}"] = fields.pop(f"{axis}_scale")
-    if boxes.info.rank == 3 and boxes.shape[2] > 4:  # key points may follow each box
-        boxes = node.net.add_slice(boxes, begin=(0, 0, 0), size=(*boxes.shape[:2], 4))
     return node.net.add_detection_post_process(boxes, scores, anchors, **fields)
 
 

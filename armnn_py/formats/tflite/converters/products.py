@@ -49,7 +49,21 @@ def _conv_3d(node: Node, x: OutputSlot, weights: OutputSlot, bias: OutputSlot | 
 def _transpose_conv(
     node: Node, output_shape: OutputSlot, weights: OutputSlot, x: OutputSlot, bias: OutputSlot | None = None
 ) -> OutputSlot:
-    shape, stride = node.ints(output_shape), node.spatial("stride")
+    return _transpose_to(node, node.ints(output_shape), x, weights, bias)
+
+
+def _transpose_with_bias(node: Node, x: OutputSlot, weights: OutputSlot, bias: OutputSlot) -> OutputSlot:
+    """Convert MediaPipe's operator, which works out its own output shape."""
+    is_same = node.options["padding"] == "SAME"
+    axes = zip(x.shape[1:3], weights.shape[1:3], node.spatial("stride"), strict=True)
+    space = [size * step if is_same else (size - 1) * step + window for size, window, step in axes]
+    return _transpose_to(node, [x.shape[0], *space, weights.shape[0]], x, weights, bias)
+
+
+def _transpose_to(
+    node: Node, shape: list[int], x: OutputSlot, weights: OutputSlot, bias: OutputSlot | None
+) -> OutputSlot:
+    stride = node.spatial("stride")
     if (len(shape), x.info.rank, weights.info.rank) != (4, 4, 4) or min(*shape[1:], *stride) < 1:
         raise ParseError(f"expected images and strides from 1 up, got {x.info} to {shape} by {stride}")
     if (shape[0], shape[3]) != (x.shape[0], weights.shape[0]):
@@ -95,4 +109,5 @@ CONVERTERS: dict[str, Converter] = {
     "DEPTHWISE_CONV_2D": _depthwise,
     "FULLY_CONNECTED": _fully_connected,
     "TRANSPOSE_CONV": _transpose_conv,
+    "Convolution2DTransposeBias": _transpose_with_bias,
 }

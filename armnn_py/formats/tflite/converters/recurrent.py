@@ -1,7 +1,7 @@
 """LSTM operators.
 
-All compute in float32. A fully quantised one is dequantised first and quantised last, so its state is not
-rounded between the steps of a sequence, as it is in LiteRT; the results differ by a few quantisation steps.
+Gates are computed in float32, from dequantised weights. Quantised states are rounded after each step, as in
+LiteRT, whose gates are fixed-point; the results differ by a quantisation step or two.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.errors import ParseError
+from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.formats.tflite.converters.node import Converter, Node
 from armnn_py.graph import OutputSlot
 from armnn_py.tensor import DataType
@@ -29,6 +29,7 @@ _INPUTS = (
     *(f"{gate}_layer_norm_weights" for gate in _GATES),
 )
 _STATES = (_INPUTS.index("output_state"), _INPUTS.index("cell_state"))
+_ACTIVATIONS = {"NONE": "linear", "RELU": "relu", "RELU6": "bounded_relu", "TANH": "tanh"}
 _LAYER_NORM_BIAS_UNIT = 2.0**-10
 
 #: The positions of the inputs that an operator updates. Its converter gives their next values last.
@@ -46,12 +47,9 @@ def _sequence_lstm(node: Node, *inputs: OutputSlot | None) -> Sequence[OutputSlo
     return _results(node, *node.net.add_unidirectional_sequence_lstm(**arguments, time_major=time_major))
 
 
-def _results(node: Node, *reals: OutputSlot) -> list[OutputSlot]:
-    shapes = [reals[0].shape, *(declared.shape for declared in node.outputs[1:])]
-    return [
-        node.reshape(node.stored(real, declared), shape)
-        for real, declared, shape in zip(reals, node.outputs, shapes, strict=True)
-    ]
+def _results(node: Node, y: OutputSlot, *states: OutputSlot) -> list[OutputSlot]:
+    shapes = [declared.shape for declared in node.outputs[1:]]
+    return [y, *(node.reshape(state, shape) for state, shape in zip(states, shapes, strict=True))]
 
 
 def _arguments(node: Node, inputs: Sequence[OutputSlot | None], batch_axis: int) -> dict[str, Any]:
@@ -61,23 +59,18 @@ def _arguments(node: Node, inputs: Sequence[OutputSlot | None], batch_axis: int)
     given = {name: slot for name, slot in zip(_INPUTS, inputs, strict=False) if slot and slot.info.size}
     if missing := [name for name in ("x", "output_state", "cell_state") if name not in given]:
         raise ParseError(f"expected the inputs {', '.join(missing)}")
-    reals = {name: _real(node, name, given) for name in given}
-    for state in ("output_state", "cell_state"):
-        reals[state] = node.reshape(reals[state], (given["x"].shape[batch_axis], -1))
+    rows = (given["x"].shape[batch_axis], -1)
+    states = {name: node.reshape(given[name], rows) for name in ("output_state", "cell_state")}
+    activation = node.options["activation"]
+    if activation not in _ACTIVATIONS:
+        raise UnsupportedError(f"activation={activation} is not supported")
     return {
-        **reals,
-        "activation": node.options["activation"].lower(),
-        "cell_clip": _cell_clip(node, given["cell_state"]),
+        **{name: _real(node, name, given) for name in given if name not in states},
+        **states,
+        "activation": _ACTIVATIONS[activation],
+        "cell_clip": node.options["cell_clip"],
         "projection_clip": node.options["projection_clip"],
     }
-
-
-def _cell_clip(node: Node, cell_state: OutputSlot) -> float:
-    clip, info = node.options["cell_clip"], cell_state.info
-    if not info.is_quantized:
-        return clip
-    highest = info.data_type.limits[1] * info.scale  # where the stored state saturates
-    return min(clip, highest) if clip > 0 else highest
 
 
 def _real(node: Node, name: str, given: dict[str, OutputSlot]) -> OutputSlot:
