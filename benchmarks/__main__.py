@@ -54,7 +54,7 @@ def main(
     small = cases.recorded_cases(shared / "models") if has_shared else []
     if not has_shared or any(name.startswith("digits") for name in names):
         small += cases.sample_cases()
-    wanted = _select(names, [case.name for case in small] + list(cases.BIG if has_shared else ()))
+    wanted = select(names, [case.name for case in small] + list(cases.BIG if has_shared else ()))
     chosen = [case for case in small if case.name in wanted]
     chosen += [
         cases.big_case(name, shared, big_models, batch, length) for name in cases.BIG if name in wanted
@@ -77,11 +77,13 @@ def main(
     sys.exit(any(result.problem for result in results))
 
 
-def _select(names: Sequence[str], known: Sequence[str]) -> set[str]:
+def select(names: Sequence[str], known: Sequence[str]) -> set[str]:
     wanted = set()
     for name in names:
-        parts = {"all": [""], "core": cases.CORE}.get(name, [name])
-        found = [name] if name in known else [model for model in known if any(p in model for p in parts)]
+        if name in ("all", "core"):
+            found = [model for model in known if name == "all" or model.startswith(cases.CORE)]
+        else:
+            found = [name] if name in known else [model for model in known if name in model]
         if not found:
             raise click.UsageError(f"no model matches {name!r}; there are: {', '.join(known)}")
         wanted.update(found)

@@ -21,7 +21,8 @@ from benchmarks.engines import loader
 Arrays = Sequence[np.ndarray]
 
 BIG = ("resnet18", "resnet50", "minilm", "minilm_int8")
-CORE = ("mobilenet", "resnet18", "resnet50")
+#: The starts of the names of four MobileNets and two ResNets.
+CORE = ("mobilenet", "resnet")
 FLOAT_TOLERANCE = 2e-4
 COSINE_ALLOWANCE = 0.005
 
@@ -68,7 +69,7 @@ def sample_cases() -> list[Case]:
     pixels = np.asarray(Image.open(samples.SEVEN), np.float32)
     quantized = (pixels - 128).astype(np.int8)[None, :, :, None]
     return [
-        Case("digits", samples.DIGITS_ONNX, [pixels[None, None] / 255], near_peer),
+        Case("digits_float", samples.DIGITS_ONNX, [pixels[None, None] / 255], near_peer),
         Case("digits_int8", samples.DIGITS_TFLITE, [quantized], near_peer),
     ]
 

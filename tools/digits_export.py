@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import zipfile
 from collections.abc import Sequence
 from typing import Any
 
@@ -73,7 +75,10 @@ def to_tflite(parameters: Parameters, calibration: np.ndarray) -> bytes:
     writer.operator("FULLY_CONNECTED", 12, [x, *constants], logits, schema.FullyConnectedOptionsT())
     scores = writer.tensor("scores", (1, CLASSES), [1 / 256], -128)
     writer.operator("SOFTMAX", 2, [logits], scores, schema.SoftmaxOptionsT(beta=1.0))
-    return writer.finish(image, scores)
+    content = io.BytesIO(writer.finish(image, scores))
+    with zipfile.ZipFile(content, "a") as archive:  # where TFLite's own tools keep a model's files
+        archive.writestr(zipfile.ZipInfo("labels.txt"), LABELS)
+    return content.getvalue()
 
 
 class _TfLiteWriter:
@@ -120,7 +125,6 @@ class _TfLiteWriter:
         for kind, version in self.versions.items():
             code = getattr(schema.BuiltinOperator, kind)
             model.operatorCodes.append(schema.OperatorCodeT(code, version=version, builtinCode=code))
-        model.metadata = [schema.MetadataT("labels", self.buffer(LABELS.encode()))]
         model.buffers = self.buffers
         builder = flatbuffers.Builder()
         builder.Finish(model.Pack(builder), file_identifier=b"TFL3")

@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from benchmarks import cases, report
-from benchmarks.__main__ import main
+from benchmarks.__main__ import main, select
 from benchmarks.measure import Result, Settings, measure
 from benchmarks.process import EngineProcess
 
@@ -28,6 +28,13 @@ def test_the_command_writes_every_measure(tmp_path):
     assert 1e7 < row["peer"]["warm_peak_bytes"] < 1e9
     assert figures["geometric_means"]["latency"] > 1  # NumPy is no match for XNNPACK
     assert figures["chip"] in result.stdout
+
+
+def test_selection():
+    known = ["mobilenet_v1", "ssd_mobilenet_v1", "tiny_resnet8", "resnet18", "minilm", "minilm_int8"]
+    assert select(["core"], known) == {"mobilenet_v1", "resnet18"}
+    assert select(["minilm", "ssd"], known) == {"minilm", "ssd_mobilenet_v1"}
+    assert select(["all"], known) == set(known)
 
 
 def test_wrong_outputs_are_not_timed():

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from armnn_py.formats import onnx, tflite
 from armnn_py.graph import Layer
 from armnn_py.graph.layer import LAYER_TYPES
-from armnn_site import rst, support
+from armnn_site import operators, rst, support
 
 _MARKS = {"yes": "✓", "some": "◐", "no": "✗"}
 _KEY = (
     "✓ runs; ◐ runs with some of the layer's functions; ✗ is refused, and falls to the next backend. "
     "A blank is a type that the layer itself does not take, and ``q`` marks a quantised type."
 )
+
+
+def _short_link(layer_type: Any) -> str:
+    return f":py:class:`{layer_type.kind} <{layer_type.__name__}>`"
 
 
 def _cells(layer_type: type[Layer[Any]], backend: str) -> list[str]:
@@ -37,7 +40,7 @@ def _layers_page() -> str:
     public = [layer for _, layer in sorted(LAYER_TYPES.items()) if layer in rst.entries_by_value()]
     sections = []
     for backend in support.layer_supports():
-        rows = [[f":py:class:`{t.kind} <{t.__name__}>`", *_cells(t, backend)] for t in public]
+        rows = [[_short_link(t), *_cells(t, backend)] for t in public]
         sections.append(rst.section(backend, rst.table(["layer", *support.ELEMENTS], rows, "matrix")))
     method = (
         "Each backend's :py:class:`LayerSupport` was asked about the layer of each class's example, rebuilt "
@@ -48,14 +51,14 @@ def _layers_page() -> str:
 
 
 def _operators_page() -> str:
-    lists = [
-        rst.section(
-            name,
-            f"{len(converters)} operators.",
-            rst.bullets([f"``{operator}``" for operator in sorted(converters)], "columns"),
-        )
-        for name, converters in (("TFLite", tflite.CONVERTERS), ("ONNX", onnx.CONVERTERS))
-    ]
+    lists = []
+    for name, table in operators.tables().items():
+        rows = [
+            (f"``{operator}``", ", ".join(sorted(map(_short_link, layers))))
+            for operator, layers in sorted(table.items())
+        ]
+        method = f"{len(rows)} operators. {operators.METHODS[name]}"
+        lists.append(rst.section(name, method, rst.table(["operator", "layers"], rows)))
     promise = (
         "These are the rows of the importers' tables. A model with other operators raises an "
         ":py:class:`UnsupportedError` that lists them all; so does an option that is not implemented."
