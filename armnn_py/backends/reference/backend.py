@@ -24,7 +24,7 @@ class RefLayerSupport(LayerSupport):
     >>> support.is_fully_connected_supported(ann.TensorInfo((1, 4)), ann.TensorInfo((4, 2))).ok
     True
     >>> support.is_fully_connected_supported(ann.TensorInfo((1, 4)), ann.TensorInfo((3, 2))).reason
-    'FullyConnected layer ... breaks C5: The weights are a matrix with as many inputs as ...'
+    "FullyConnected layer ... breaks C5: The weights are a matrix with as many inputs as ..."
     """
 
     armnn_name = "RefLayerSupport"

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import abc
 from typing import ClassVar
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.tensor import DataType, TensorInfo
 
 
-class Codec(abc.ABC):
+class Codec:
     """Converts between the stored values of one tensor and what they mean, a whole array at a time.
 
     It takes the place of Arm NN's cursors, which step from element to element.

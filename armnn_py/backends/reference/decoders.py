@@ -10,7 +10,7 @@ from armnn_py.backends.reference.codec import Codec
 from armnn_py.tensor import DataType, TensorInfo
 
 
-class Decoder(Codec):
+class Decoder(Codec, abc.ABC):
     """Gives what a tensor's stored values mean: float64 for real numbers, else exact integers or bool.
 
     Examples

@@ -11,7 +11,7 @@ from armnn_py.backends.reference.codec import Codec
 from armnn_py.tensor import DataType, TensorInfo
 
 
-class Encoder(Codec):
+class Encoder(Codec, abc.ABC):
     """Gives the stored form of a layer's results. This is the one place where CpuRef rounds them.
 
     Examples

@@ -16,7 +16,7 @@ _QUADRATURE = ((0.5 - math.sqrt(0.15), 5 / 18), (0.5, 8 / 18), (0.5 + math.sqrt(
 
 
 def erf(x: np.ndarray) -> np.ndarray:
-    """Give the error function, to about 1e-15: its value at the nearest knot, plus the integral from there."""
+    """Give the error function to 1e-15: its value at the nearest knot, plus the integral from there."""
     size = np.minimum(np.abs(x), _ERF_SATURATES_AT)
     knot = np.rint(np.nan_to_num(size) * _ERF_KNOTS_PER_UNIT).astype(np.intp)
     start = knot / _ERF_KNOTS_PER_UNIT

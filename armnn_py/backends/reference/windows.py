@@ -26,7 +26,7 @@ def in_layout(x: np.ndarray, layout: DataLayout) -> np.ndarray:
 def taps(
     counts: Sequence[int], space: Sequence[int], window: Sequence[int], descriptor: Any
 ) -> Iterator[tuple[tuple[int, ...], Index, Index]]:
-    """For each position in a window, give it, the windows in which it is not padding, and what it meets there.
+    """For each position in a window, give it, the windows in which it is not padding, and what it meets.
 
     ``counts`` windows slide over ``space`` by the descriptor's stride, dilation and padding. The two indices
     begin with the batch axis.

@@ -11,6 +11,12 @@ import numpy as np
 from armnn_py.backends.reference.decoders import Decoder
 from armnn_py.backends.reference.encoders import Encoder
 from armnn_py.backends.workload import BaseWorkload, LayerT
+from armnn_py.tensor import TensorInfo
+
+
+def rounded(values: np.ndarray, like: TensorInfo) -> np.ndarray:
+    """Give what ``values`` become when they are stored as the elements of ``like`` and read again."""
+    return Decoder.for_tensor(like).decode(Encoder.for_tensor(like).encode(values))
 
 
 class RefWorkload(BaseWorkload[LayerT]):

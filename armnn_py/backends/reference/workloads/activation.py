@@ -11,11 +11,13 @@ from armnn_py.backends.reference.functions import erf, sigmoid
 from armnn_py.backends.reference.workload import RefRealWorkload
 from armnn_py.layers import ActivationLayer, PreluLayer
 
-#: Each function of ``x``, ``a`` and ``b``, apart from the two that only clamp.
-_FUNCTIONS: dict[str, Callable[[np.ndarray, float, float], np.ndarray]] = {
+#: Each function of ``x``, ``a`` and ``b``.
+ACTIVATIONS: dict[str, Callable[[np.ndarray, float, float], np.ndarray]] = {
     "sigmoid": lambda x, a, b: sigmoid(x),
     "tanh": lambda x, a, b: a * np.tanh(b * x),
     "linear": lambda x, a, b: a * x + b,
+    "relu": lambda x, a, b: np.maximum(x, 0),
+    "bounded_relu": lambda x, a, b: np.minimum(np.maximum(x, b), a),
     "soft_relu": lambda x, a, b: np.logaddexp(0, x),
     "leaky_relu": lambda x, a, b: np.where(x > 0, x, a * x),
     "abs": lambda x, a, b: np.abs(x),
@@ -33,9 +35,9 @@ class RefActivationWorkload(RefRealWorkload[ActivationLayer]):
     """Define the result of :class:`~armnn_py.layers.ActivationLayer`."""
 
     def compute(self, x: np.ndarray) -> np.ndarray:
-        if self.layer.bounds is not None:
+        if self.layer.bounds is not None:  # exact for plain integers too
             return np.clip(x, *self.layer.bounds)
-        return _FUNCTIONS[self.layer.descriptor.function](x, self.layer.a, self.layer.b)
+        return ACTIVATIONS[self.layer.descriptor.function](x, self.layer.a, self.layer.b)
 
 
 class RefPreluWorkload(RefRealWorkload[PreluLayer]):

@@ -8,6 +8,7 @@ import numpy as np
 
 from armnn_py.backends.reference.workload import RefMovementWorkload
 from armnn_py.layers import (
+    BroadcastToLayer,
     ChannelShuffleLayer,
     ConcatLayer,
     PaddingMode,
@@ -18,6 +19,7 @@ from armnn_py.layers import (
     SplitterLayer,
     StackLayer,
     StridedSliceLayer,
+    TileLayer,
     TransposeLayer,
 )
 
@@ -117,3 +119,17 @@ class RefStridedSliceWorkload(RefMovementWorkload[StridedSliceLayer]):
     def compute(self, x: np.ndarray) -> np.ndarray:
         index = tuple(slice(r.start, r.stop if r.stop >= 0 else None, r.step) for r in self.layer.ranges)
         return x[index].reshape(self.layer.output.shape)
+
+
+class RefTileWorkload(RefMovementWorkload[TileLayer]):
+    """Define the result of :class:`~armnn_py.layers.TileLayer`."""
+
+    def compute(self, x: np.ndarray) -> np.ndarray:
+        return np.tile(x, self.layer.descriptor.multiples)
+
+
+class RefBroadcastToWorkload(RefMovementWorkload[BroadcastToLayer]):
+    """Define the result of :class:`~armnn_py.layers.BroadcastToLayer`."""
+
+    def compute(self, x: np.ndarray) -> np.ndarray:
+        return np.broadcast_to(x, self.layer.descriptor.shape)

@@ -12,9 +12,11 @@ from armnn_py.backends.reference.workload import RefRealWorkload
 from armnn_py.layers import (
     BatchMatMulLayer,
     Convolution2dLayer,
+    Convolution3dLayer,
     DepthwiseConvolution2dLayer,
     FullyConnectedLayer,
     ProductLayer,
+    TransposeConvolution2dLayer,
 )
 from armnn_py.tensor import DataType
 
@@ -110,3 +112,18 @@ class RefBatchMatMulWorkload(RefProductWorkload[BatchMatMulLayer]):
         a = a.swapaxes(-1, -2) if self.layer.descriptor.transpose_a else a
         b = b.swapaxes(-1, -2) if self.layer.descriptor.transpose_b else b
         return self.finish(a @ b, None)
+
+
+class RefConvolution3dWorkload(RefConvolutionWorkload[Convolution3dLayer]):
+    """Define the result of :class:`~armnn_py.layers.Convolution3dLayer`."""
+
+
+class RefTransposeConvolution2dWorkload(RefProductWorkload[TransposeConvolution2dLayer]):
+    """Define the result of :class:`~armnn_py.layers.TransposeConvolution2dLayer`."""
+
+    def compute(self, x: np.ndarray, weights: np.ndarray, bias: np.ndarray | None) -> np.ndarray:
+        d, sums = self.layer.descriptor, self.zero_sums()
+        x, weights = channels_last(x, d.layout), channels_last(weights, d.layout)
+        for tap, sources, targets in taps(x.shape[1:-1], sums.shape[1:-1], weights.shape[1:-1], d):
+            sums[targets] += _mix_channels(x[sources], weights[:, *tap], d.groups)
+        return in_layout(self.finish(sums, bias), d.layout)

@@ -1,0 +1,31 @@
+"""Resizing of images."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from armnn_py.backends.reference.workload import RefRealWorkload
+from armnn_py.layers import ResizeLayer, ResizeMethod
+
+
+class RefResizeWorkload(RefRealWorkload[ResizeLayer]):
+    """Define the result of :class:`~armnn_py.layers.ResizeLayer`."""
+
+    def compute(self, x: np.ndarray) -> np.ndarray:
+        d, spatial_axes = self.layer.descriptor, self.layer.descriptor.layout.parts(range(4))[1]
+        half = 0.5 if d.half_pixel_centers else 0.0
+        for axis, size, step in zip(spatial_axes, d.size, self.layer.steps, strict=True):
+            positions = ((np.arange(size, dtype=np.float32) + half) * step).astype(np.float64)
+            if d.method is ResizeMethod.BILINEAR:
+                x = _interpolated(x, axis, positions - half)
+            else:
+                nearest = np.floor(positions + 0.5 if d.align_corners else positions)
+                x = x.take(nearest.astype(np.intp), axis, mode="clip")
+        return x
+
+
+def _interpolated(x: np.ndarray, axis: int, positions: np.ndarray) -> np.ndarray:
+    positions = positions.clip(0, x.shape[axis] - 1)
+    lower, upper = np.floor(positions).astype(np.intp), np.ceil(positions).astype(np.intp)
+    weight = np.expand_dims(positions - lower, tuple(range(1, x.ndim - axis)))
+    return (1 - weight) * x.take(lower, axis) + weight * x.take(upper, axis)
