@@ -168,6 +168,9 @@ class WorkloadFactory:
         #: Holds the tensors.
         self.memory = memory
 
+    def preview(self, workloads: Sequence[Sequence[Layer[Any]]]) -> None:
+        """See the layers of all the workloads to come, before any is made. A backend may tune here."""
+
     def create_workload(
         self, layer: Layer[Any], tensors: Mapping[OutputSlot, TensorHandle], tail: Sequence[Layer[Any]] = ()
     ) -> BaseWorkload[Any]:

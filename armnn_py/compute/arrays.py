@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Self
 
 from armnn_py.compute.builder import Builder
-from armnn_py.compute.pending import Pending, Stored, Unrounded, converted, encoded
 from armnn_py.compute.operand import Operand, mergeable_runs
+from armnn_py.compute.pending import Pending, Stored, Unrounded, converted, encoded
 from armnn_py.compute.result import Result
 from armnn_py.compute.values import Index, Pointer, Position, Value
 

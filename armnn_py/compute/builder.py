@@ -90,7 +90,8 @@ class Builder(Emitter):
 
     def all_of(self, conditions: Iterable[Value | bool]) -> Any:
         """Combine conditions; the result is plain ``True`` if none is left for run time."""
-        return functools.reduce(operator.and_, [c for c in conditions if c is not True] or [True])
+        left: list[Any] = [condition for condition in conditions if condition is not True]
+        return functools.reduce(operator.and_, left) if left else True
 
     def at_least(self, x: Any, lowest: Any) -> Any:
         """Raise ``x`` to a bound. A NaN in ``x`` stays."""

@@ -99,6 +99,8 @@ class Launch:
     kernel: Kernel
     #: Moves each operand by that many times its ``advance``.
     position: int = 0
+    #: The work-group size that the tuner chose, if any.
+    group_size: int | None = None
 
 
 def blocks(total: int, size: int) -> int:

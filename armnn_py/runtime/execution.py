@@ -34,6 +34,8 @@ class Execution:
         self.factories = {name: get_backend(name).create_workload_factory(c) for name, c in contexts.items()}
         self._homes: dict[OutputSlot, dict[str, TensorHandle]] = {}
         network, steps = optimized.network, optimized.steps
+        for name, factory in self.factories.items():
+            factory.preview([step.layers for step in steps if step.backend == name])
 
         for step in steps:  # an input is written straight to each backend that reads it
             for slot in step.inputs:

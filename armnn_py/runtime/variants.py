@@ -95,7 +95,7 @@ class Variants:
         results = []
         for sizes in trials:
             shapes = {
-                name: [sizes[n] if n in sizes else n for n in info.shape]
+                name: [sizes[n] if isinstance(n, str) else n for n in info.shape]
                 for name, info in self.inputs.items()
             }
             try:

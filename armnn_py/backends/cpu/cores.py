@@ -19,7 +19,7 @@ def cpu_quotas(
 ) -> Iterator[float]:
     """Give the limit, in cores, of each Linux control group that the process is in."""
     groups = {Path(line.rpartition(":")[2].lstrip("/")) for line in _words(membership)}
-    for group in {Path(), *groups, *(parent for group in groups for parent in group.parents)}:
+    for group in {Path(), *groups, *(parent for own in groups for parent in own.parents)}:
         version_1 = [
             word
             for name in ("quota", "period")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from armnn_py.compute.arrays import Array, Output
+from armnn_py.compute.arrays import Output
 from armnn_py.compute.builder import Builder
 from armnn_py.compute.kernel import Kernel, blocks
 from armnn_py.compute.kernels.arithmetic import Arithmetic, finish

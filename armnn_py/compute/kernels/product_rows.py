@@ -92,7 +92,7 @@ class StagedRows:
             bool(window)
             and source.x.operand.strides[-2] * window[-1].dilation == source.channels * source.stride
         )
-        is_clear: Value | bool = False
+        is_clear: Any = False
         if is_run:
             corners = ([0] * len(sizes), [size - 1 for size in sizes])
             is_clear = k.all_of(source.locate(coordinates, corner)[1] for corner in corners)

@@ -57,9 +57,9 @@ class Row:
                 yield (*self.kept, position)
             return
         for turn in k.each_of(block, vectors or self._turns, self._turns):
-            position = turn * self._group_size + self._member
-            with k.when(self.size % self._group_size == 0 or position < self.size):
-                yield (*self.kept, position)
+            own = turn * self._group_size + self._member
+            with k.when(self.size % self._group_size == 0 or own < self.size):
+                yield (*self.kept, own)
 
     @property
     def _turns(self) -> int:

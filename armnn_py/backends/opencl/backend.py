@@ -1,0 +1,178 @@
+"""GpuAcc's side of the backend contract."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from armnn_py.backends.backend import Backend, BackendContext, LayerSupport, RuntimeOptions
+from armnn_py.backends.compiled import cookbook
+from armnn_py.backends.compiled.plan import Plan
+from armnn_py.backends.compiled.workload import CompiledWorkload, CompiledWorkloadFactory, launches_of
+from armnn_py.backends.opencl import devices
+from armnn_py.backends.opencl.control import ClContextControl
+from armnn_py.backends.opencl.memory import ClMemoryManager
+from armnn_py.backends.opencl.tuner import Tuner, layer_key, planned
+from armnn_py.backends.opencl.workloads import WORKLOADS
+from armnn_py.backends.workload import SUPPORTED, BaseWorkload, Status
+from armnn_py.compute.kernel import Launch
+from armnn_py.errors import BackendError
+from armnn_py.graph import Layer
+
+
+class ClLayerSupport(LayerSupport):
+    """Tells what GpuAcc can run, by asking each ``Cl…Workload`` to validate. It needs no device.
+
+    Examples
+    --------
+    >>> support = ann.backends.opencl.ClLayerSupport()
+    >>> support.is_softmax_supported(ann.TensorInfo((1, 10), "float16"))
+    Status(ok=True, reason='')
+    >>> support.is_softmax_supported(ann.TensorInfo((2**16, 2**15))).reason
+    "tensor 'input 0' (float32[65536, 32768]) has 2**31 elements or more"
+    """
+
+    armnn_name = "ClLayerSupport"
+
+    def __init__(self) -> None:
+        super().__init__(WORKLOADS)
+
+    def can_fuse(self, head: Layer[Any], follower: Layer[Any]) -> bool:
+        return cookbook.can_fuse(head, follower)
+
+
+class ClBackendContext(BackendContext):
+    """GpuAcc's state in one runtime: its device, its tuning, and the weights that are on the device.
+
+    The queue opens before the first network loads. It closes, and the programs in memory are dropped,
+    when the last one is unloaded. The backend options are:
+
+    ``device``, ``shape``
+        As for :class:`ClContextControl`.
+    ``tuning_level``
+        ``"none"`` (the default), ``"rapid"``, ``"normal"`` or ``"exhaustive"``, or 0 to 3: how many tiles and
+        work-group sizes are timed for each convolution and matrix product while a network loads.
+    ``tuning_file``
+        Where the tuner's choices are kept. With no level it is only read.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> net.add_output("y", net.add_activation(net.add_input("x", (2,)), function="relu"))
+    >>> runtime = ann.Runtime(ann.RuntimeOptions(backend_options={"GpuAcc": {"shape": "gpu"}}))
+    >>> loaded = runtime.load(ann.optimize(net, ["GpuAcc"]))
+    >>> control = runtime.context("GpuAcc").control
+    >>> control.shape, control.is_loaded
+    ('gpu', True)
+    >>> loaded.unload()
+    >>> control.is_loaded
+    False
+    """
+
+    armnn_name = "ClBackendContext"
+
+    def __init__(self, options: RuntimeOptions | None = None) -> None:
+        super().__init__(options)
+        given = self.options.for_backend(
+            ClBackend.id, known=["device", "shape", "tuning_level", "tuning_file"]
+        )
+        #: The device and its queue.
+        self.control = ClContextControl(given.get("device"), given.get("shape"))
+        self._tuner = Tuner(self.control, given.get("tuning_level", 0), given.get("tuning_file"))
+        self._constants: weakref.WeakValueDictionary[bytes, Any] = weakref.WeakValueDictionary()
+
+    def before_load_network(self, network_id: int) -> None:
+        self.control.load_opencl_runtime()
+
+    def before_unload_network(self, network_id: int) -> None:
+        if not devices.is_forked():
+            self.control.queue.finish()
+
+    def after_unload_network(self, network_id: int) -> None:
+        super().after_unload_network(network_id)
+        if not self.network_ids and not devices.is_forked():
+            self.control.unload_opencl_runtime()
+
+
+class ClWorkloadFactory(CompiledWorkloadFactory):
+    """Makes ``Cl…Workload`` objects, and links them into one OpenCL program whose arguments are bound once.
+
+    Examples
+    --------
+    >>> factory = ann.backends.opencl.ClWorkloadFactory(ann.backends.opencl.ClBackendContext())
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (2,))
+    >>> y = net.add_activation(x, function="square")
+    >>> tensors = {slot: factory.memory.allocate(slot.info) for slot in (x, y)}
+    >>> workload = factory.create_workload(y.layer, tensors)
+    >>> type(workload).__name__
+    'ClActivationWorkload'
+    >>> factory.memory.acquire()
+    >>> tensors[x].write(np.float32([2, 3]))
+    >>> workload.execute()
+    >>> tensors[y].read()
+    array([4., 9.], dtype=float32)
+    """
+
+    armnn_name = "ClWorkloadFactory"
+
+    def __init__(self, context: ClBackendContext) -> None:
+        super().__init__(
+            ClBackend.layer_support, ClBackend().create_memory_manager(context), context.control._target
+        )
+        self._control, self._tuner = context.control, context._tuner
+
+    def preview(self, workloads: Sequence[Sequence[Layer[Any]]]) -> None:
+        self._tuner.tune(workloads)
+
+    def _plan(self, workload: CompiledWorkload[Any]) -> list[Launch]:
+        def make_plan(overrule: Callable[[Any], Any]) -> Plan:
+            return Plan(workload.layer, workload.tail, workload.tensors, self.memory, self._target, overrule)
+
+        return planned(make_plan, self._tuner.choices.get(layer_key([workload.layer, *workload.tail])))
+
+    def link(self, workloads: Sequence[BaseWorkload[Any]]) -> Callable[[], None]:
+        from armnn_py.backends.opencl.program import ClProgram
+
+        return ClProgram(launches_of(workloads), self._control)
+
+    def finish(self) -> None:
+        self._control.queue.finish()
+
+
+class ClBackend(Backend):
+    """``GpuAcc``: each layer as OpenCL 1.2 kernels, for any GPU, or for the CPU through PoCL.
+
+    Tensors stay on the device, and an inference waits for it once. Program binaries are cached on disk.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> net.add_output("y", net.add_activation(net.add_input("x", (3,)), function="relu", name="rectify"))
+    >>> model = ann.Model(net, backends=["GpuAcc"])
+    >>> model.run(np.float32([-1, 0, 2]))
+    [array([0., 0., 2.], dtype=float32)]
+    >>> print(model.summary().splitlines()[2])
+    rectify  Activation  float32[3]  GpuAcc  element-wise
+    """
+
+    armnn_name = "ClBackend"
+    id = "GpuAcc"
+    layer_support = ClLayerSupport()
+
+    def availability(self) -> Status:
+        try:
+            devices.find_devices()
+        except BackendError as error:
+            return Status(False, str(error))
+        return SUPPORTED
+
+    def create_context(self, options: RuntimeOptions) -> ClBackendContext:
+        return ClBackendContext(options)
+
+    def create_memory_manager(self, context: ClBackendContext) -> ClMemoryManager:
+        return ClMemoryManager(context.control, context._constants)
+
+    def create_workload_factory(self, context: ClBackendContext) -> ClWorkloadFactory:
+        return ClWorkloadFactory(context)

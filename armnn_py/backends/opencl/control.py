@@ -1,0 +1,163 @@
+"""The OpenCL device, its queue and its compiled programs."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import os
+import threading
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from armnn_py.backends.opencl import devices
+from armnn_py.compute.cache import code_key, read_entry, write_entry
+from armnn_py.errors import BackendError, InvalidArgumentError
+
+_KEPT_PROGRAMS = 16
+
+
+@functools.cache
+def _shared_context(device: Any) -> Any:
+    """Contexts are slow to make and drivers leak them, so a process has one for each device."""
+    import pyopencl as cl
+
+    return cl.Context([device])
+
+
+class ClContextControl:
+    """Owns one OpenCL device's queue, and compiles programs for it through the disk cache.
+
+    Parameters
+    ----------
+    device
+        A position in the list of devices, which has GPUs first; ``"gpu"`` or ``"cpu"``; or part of the name of
+        a device or its platform. By default ``ARMNN_PY_OPENCL_DEVICE``, and failing that the first device.
+    shape
+        ``"gpu"`` for many small work items, or ``"cpu"`` for few large ones with wide vectors. By default
+        ``ARMNN_PY_OPENCL_SHAPE``, and failing that what the device is.
+
+    Examples
+    --------
+    >>> control = ann.backends.opencl.ClContextControl(shape="gpu")
+    >>> control.shape, control.is_loaded
+    ('gpu', False)
+    >>> control.load_opencl_runtime()
+    >>> control.is_loaded
+    True
+    >>> ann.backends.opencl.ClContextControl(device="abacus")
+    Traceback (most recent call last):
+    armnn_py.errors.BackendError: no OpenCL device matches 'abacus'; there are 0: ...
+    """
+
+    armnn_name = "ClContextControl"
+
+    def __init__(self, device: int | str | None = None, shape: str | None = None) -> None:
+        wanted = os.environ.get("ARMNN_PY_OPENCL_DEVICE") if device is None else device
+        #: The device, as pyopencl gives it.
+        self.device: Any = devices.choose_device(devices.find_devices(), wanted)
+        natural = "gpu" if devices.is_gpu(self.device) else "cpu"
+        #: ``"gpu"`` or ``"cpu"``: the kind of device that kernels are shaped for.
+        self.shape = shape or os.environ.get("ARMNN_PY_OPENCL_SHAPE") or natural
+        if self.shape not in ("gpu", "cpu"):
+            raise InvalidArgumentError(f"shape: expected 'gpu' or 'cpu', got {self.shape!r}")
+        #: How many programs had to be compiled from source.
+        self.compiled_programs = 0
+        self._target = devices.device_target(self.device, self.shape == "gpu")
+        self._queue: Any = None
+        self._programs: collections.OrderedDict[str, Any] = collections.OrderedDict()
+        self._lock = threading.RLock()
+
+    @property
+    def device_name(self) -> str:
+        """The name of the device and of its platform."""
+        return devices.describe(self.device)
+
+    @property
+    def is_loaded(self) -> bool:
+        """Whether the queue is open."""
+        return self._queue is not None
+
+    @property
+    def queue(self) -> Any:
+        """The in-order queue, as pyopencl gives it. It is opened when first needed."""
+        devices.check_not_forked()
+        if self._queue is None:
+            self.load_opencl_runtime()
+        return self._queue
+
+    def load_opencl_runtime(self) -> None:
+        """Open the queue."""
+        import pyopencl as cl
+
+        devices.check_not_forked()
+        with self._lock:
+            try:
+                self._queue = self._queue or cl.CommandQueue(_shared_context(self.device))
+            except cl.Error as error:
+                raise BackendError(f"cannot open {self.device_name}: {error}") from None
+
+    def unload_opencl_runtime(self) -> None:
+        """Finish all work, and close the queue."""
+        with self._lock:
+            if self._queue is not None:
+                self.queue.finish()
+            self._queue = None
+            self.clear_cl_cache()
+
+    def clear_cl_cache(self) -> None:
+        """Forget the programs in memory. Those on disk stay."""
+        self._programs.clear()
+
+    def _program(self, identity: object, write_source: Callable[[], str]) -> Any:
+        """Give a built program: from memory, from the disk cache, or compiled now."""
+        device = self.device
+        key = code_key(
+            identity, self._target, self.device_name, device.driver_version, device.platform.version
+        )
+        with self._lock:
+            if key not in self._programs:
+                self._programs[key] = self._from_binary(read_entry("opencl", key)) or self._compile(
+                    key, write_source()
+                )
+                if len(self._programs) > _KEPT_PROGRAMS:
+                    self._programs.popitem(last=False)
+            return self._programs[key]
+
+    def _build(self, program: Any) -> Any:
+        import pyopencl as cl
+
+        # Division is otherwise allowed an error of 2.5 in the last place, which could move a quantised step.
+        exact = self.device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
+        options = ["-cl-std=CL1.2", "-w", *(["-cl-fp32-correctly-rounded-divide-sqrt"] if exact else [])]
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", cl.CompilerWarning)
+            return program.build(options, cache_dir=False)
+
+    def _from_binary(self, binary: bytes | None) -> Any:
+        import pyopencl as cl
+
+        try:
+            return binary and self._build(cl.Program(self.queue.context, [self.device], [binary]))
+        except cl.Error:  # a driver may reject its own older binaries
+            return None
+
+    def _compile(self, key: str, source: str) -> Any:
+        import pyopencl as cl
+
+        device = self.device
+        if (
+            device.profile != "FULL_PROFILE"
+            and "cles_khr_int64" not in device.extensions
+            and " long" in source
+        ):
+            raise BackendError(f"{self.device_name} has no 64-bit integers, which this network needs")
+        try:
+            program = self._build(cl.Program(self.queue.context, source))
+        except cl.Error as error:
+            raise BackendError(
+                f"{self.device_name} cannot compile the kernels: {str(error)[:2000]}"
+            ) from None
+        self.compiled_programs += 1
+        write_entry("opencl", key, bytes(program.binaries[0]))
+        return program

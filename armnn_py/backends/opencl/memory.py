@@ -1,0 +1,171 @@
+"""Tensors on an OpenCL device."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import MutableMapping
+from typing import Any
+
+import numpy as np
+
+from armnn_py.backends.memory import MemoryManager, TensorHandle
+from armnn_py.backends.opencl.control import ClContextControl
+from armnn_py.errors import BackendError
+from armnn_py.tensor import ConstTensor, TensorInfo
+
+
+class DeviceBuffer:
+    """One allocation on the device, freed when the last handle lets go of it."""
+
+    def __init__(self, control: ClContextControl, nbytes: int, contents: np.ndarray | None = None) -> None:
+        import pyopencl as cl
+
+        try:
+            if contents is None or not nbytes:
+                self.memory = cl.Buffer(control.queue.context, cl.mem_flags.READ_WRITE, max(nbytes, 1))
+            else:
+                flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
+                self.memory = cl.Buffer(control.queue.context, flags, hostbuf=np.ascontiguousarray(contents))
+        except cl.Error as error:
+            raise BackendError(f"{control.device_name} cannot allocate {nbytes:,} bytes: {error}") from None
+
+
+class ClTensorHandle(TensorHandle):
+    """A tensor in an OpenCL buffer. It stays on the device from the layer that writes it to its last reader.
+
+    Examples
+    --------
+    >>> memory = ann.backends.opencl.ClMemoryManager(ann.backends.opencl.ClContextControl())
+    >>> flat = memory.allocate(ann.TensorInfo((4,), "int16"))
+    >>> square = memory.create_handle(ann.TensorInfo((2, 2), "int16"), parent=flat)
+    >>> memory.acquire()
+    >>> flat.write(np.int16([1, 2, 3, 4]))
+    >>> square.read()
+    array([[1, 2],
+           [3, 4]], dtype=int16)
+    """
+
+    armnn_name = "ClTensorHandle"
+
+    def __init__(
+        self, manager: ClMemoryManager, info: TensorInfo, parent: TensorHandle | None = None
+    ) -> None:
+        super().__init__(info, parent)
+        self._control, self._constants = manager._control, manager._constants
+        self._storage: DeviceBuffer | None = None
+        self._upload: Any = None
+
+    @property
+    def buffer(self) -> Any:
+        """The buffer, as pyopencl gives it. It may be larger than the tensor."""
+        if isinstance(self.parent, ClTensorHandle):
+            return self.parent.buffer
+        if self._storage is None and self.tensor is not None:
+            self._storage = self._constants.get(self.tensor.key)
+            self._storage = self._storage or DeviceBuffer(self._control, self.info.nbytes, self.tensor.array)
+            self._constants[self.tensor.key] = self._storage
+        if self._storage is None:
+            raise BackendError("a tensor has no memory until its memory manager has acquired it")
+        return self._storage.memory
+
+    def write(self, array: np.ndarray) -> None:
+        """Start to copy an array in, without waiting. It must not change until the next ``read`` returns."""
+        if self.info.size:
+            self._upload = self._copy(self.buffer, np.ascontiguousarray(array, self.info.dtype), wait=False)
+
+    def read(self) -> np.ndarray:
+        array = np.empty(self.info.shape, self.info.dtype)
+        if array.size:
+            self._copy(array, self.buffer, wait=True)
+        return array
+
+    def _copy(self, destination: Any, source: Any, wait: bool) -> Any:
+        import pyopencl as cl
+
+        try:
+            return cl.enqueue_copy(self._control.queue, destination, source, is_blocking=wait)
+        except cl.Error as error:
+            raise BackendError(
+                f"{self._control.device_name} failed on a {self.info} tensor: {error}"
+            ) from None
+
+
+class ClMemoryManager(MemoryManager):
+    """A pool of device buffers, each shared by tensors whose lifetimes do not meet.
+
+    Separate buffers, rather than one arena, let a network be larger than the device's largest allocation.
+
+    Examples
+    --------
+    Three tensors of 64 bytes need two buffers, because the first is dead before the third is born.
+
+    >>> memory = ann.backends.opencl.ClMemoryManager(ann.backends.opencl.ClContextControl())
+    >>> previous = memory.allocate(ann.TensorInfo((16,)))
+    >>> for memory.step in (1, 2):
+    ...     memory.touch(previous)
+    ...     previous = memory.allocate(ann.TensorInfo((16,)))
+    >>> memory.acquire()
+    >>> memory.nbytes
+    128
+    >>> memory.release()
+    >>> memory.nbytes
+    0
+    >>> memory.allocate(ann.TensorInfo((2**40,)))
+    Traceback (most recent call last):
+    armnn_py.errors.BackendError: a float32[1099511627776] tensor takes 4,398,046,511,104 bytes, but ... allows ...
+    """
+
+    armnn_name = "ClMemoryManager"
+
+    def __init__(
+        self, control: ClContextControl, constants: MutableMapping[bytes, Any] | None = None
+    ) -> None:
+        super().__init__()
+        self._control = control
+        self._constants = weakref.WeakValueDictionary() if constants is None else constants
+
+    def create_handle(self, info: TensorInfo, parent: TensorHandle | None = None) -> ClTensorHandle:
+        # Kernels count elements in an int.
+        limit = min(self._control.device.max_mem_alloc_size, (2**31 - 1) * info.data_type.itemsize)
+        if info.nbytes > limit:
+            device = self._control.device_name
+            raise BackendError(
+                f"a {info} tensor takes {info.nbytes:,} bytes, but {device} allows {limit:,} for one"
+            )
+        return ClTensorHandle(self, info, parent)
+
+    def constant(self, tensor: ConstTensor) -> ClTensorHandle:
+        handle = self.create_handle(tensor.info)
+        handle.tensor = tensor
+        return handle
+
+    def acquire(self) -> None:
+        self.release()
+        pools: list[
+            tuple[set[int], list[Any]]
+        ] = []  # each buffer's busy steps, and its handles, the largest first
+        for handle in sorted(self.handles, key=lambda handle: -handle.info.nbytes):
+            steps = range(handle.lifetime[0], handle.lifetime[1] + 1)
+            pool = next((pool for pool in pools if pool[0].isdisjoint(steps)), None)
+            if pool is None:
+                pools.append(pool := (set(), []))
+            pool[0].update(steps)
+            pool[1].append(handle)
+        total, available = (
+            sum(members[0].info.nbytes for _, members in pools),
+            self._control.device.global_mem_size,
+        )
+        if total > available:
+            device = self._control.device_name
+            raise BackendError(f"the network's tensors take {total:,} bytes, but {device} has {available:,}")
+        for _, members in pools:
+            storage = DeviceBuffer(self._control, members[0].info.nbytes)
+            for member in members:
+                member._storage = storage
+        self.nbytes = total
+
+    def release(self) -> None:
+        for handle in self.handles:
+            assert isinstance(handle, ClTensorHandle)
+            handle._storage = handle._upload = None
+        self.nbytes = 0

@@ -1,0 +1,145 @@
+"""Times other tiles and work-group sizes on the device, and keeps those that beat the selector's."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import math
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from armnn_py.backends.compiled.plan import Plan
+from armnn_py.backends.compiled.workload import write_plan
+from armnn_py.backends.memory import TensorHandle
+from armnn_py.backends.opencl.control import ClContextControl
+from armnn_py.backends.opencl.memory import ClMemoryManager
+from armnn_py.backends.opencl.tuning_file import Choice, read_tuning_file, update_tuning_file
+from armnn_py.compute.kernel import Launch
+from armnn_py.compute.kernels.depthwise import Strip
+from armnn_py.compute.kernels.product import Tile
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.graph import Layer, OutputSlot
+
+LEVELS = ("none", "rapid", "normal", "exhaustive")
+#: The rows, vectors and work-group sizes that each level tries.
+_SEARCH = {
+    1: ((2, 4), (2,), (64,)),
+    2: ((1, 2, 4, 6), (1, 2), (32, 64, 128)),
+    3: ((1, 2, 3, 4, 5, 6, 8), (1, 2, 3, 4), (16, 32, 64, 128, 256)),
+}
+_ROUNDS = 5
+#: A rival has to win by more than timing noise.
+_MARGIN = 0.97
+
+
+def layer_key(layers: Sequence[Layer[Any]]) -> str:
+    """Describe a workload in a way that does not depend on names, weights or this release's kernels."""
+    head = layers[0]
+    tensors = " ".join(str(slot.info) for slot in (*head.inputs, head.output))
+    fields = [
+        f"{n}={getattr(head.descriptor, n)}" for n in ("stride", "dilation") if hasattr(head.descriptor, n)
+    ]
+    return " ".join(["+".join(layer.kind for layer in layers), tensors, *fields])
+
+
+def planned(make_plan: Callable[[Callable[[Any], Any]], Plan], choice: Choice | None) -> list[Launch]:
+    """Give a workload's launches, with a choice in place of the selector's."""
+    if choice is None:
+        return write_plan(make_plan(lambda selected: selected))
+
+    def overrule(selected: Tile | Strip) -> Tile | Strip:
+        if isinstance(selected, Strip):
+            return dataclasses.replace(selected, pixels=choice.rows)
+        return dataclasses.replace(selected, rows=choice.rows, vectors=choice.vectors)
+
+    return [
+        dataclasses.replace(launch, group_size=choice.group_size)
+        for launch in write_plan(make_plan(overrule))
+    ]
+
+
+class Tuner:
+    """The choices for one device: read from the tuning file, and found by timing if a level is set."""
+
+    def __init__(
+        self, control: ClContextControl, level: str | int, file: str | os.PathLike[str] | None
+    ) -> None:
+        if level not in (*LEVELS, *range(len(LEVELS))):
+            raise InvalidArgumentError(f"tuning_level: expected one of {', '.join(LEVELS)}, got {level!r}")
+        self.level = LEVELS.index(level) if isinstance(level, str) else int(level)
+        self._control, self._path = control, None if file is None else Path(file)
+        self._device = f"{control.device_name}, {control.shape} shape"
+        self.choices: dict[str, Choice] = {}
+        if self._path and (self._path.exists() or not self.level):
+            self.choices = read_tuning_file(self._path).get(self._device, {})
+        elif self._path:  # find out now, not after the work, if it cannot be written
+            update_tuning_file(self._path, self._device, {})
+
+    def tune(self, workloads: Iterable[Sequence[Layer[Any]]]) -> None:
+        """Tune each workload that has a tile and was not tuned at this level yet, saving after each."""
+        if not self.level:
+            return
+        from rich.console import Console
+        from rich.progress import track
+
+        by_key = {layer_key(layers): layers for layers in workloads}
+        todo = [key for key in by_key if key not in self.choices or self.choices[key].level < self.level]
+        console = Console(stderr=True)
+        for key in track(
+            todo, f"Tuning ({LEVELS[self.level]})", console=console, disable=not console.is_terminal
+        ):
+            if choice := self._best(by_key[key]):
+                self.choices[key] = choice
+                if self._path:
+                    update_tuning_file(self._path, self._device, {key: choice})
+
+    def _best(self, layers: Sequence[Layer[Any]]) -> Choice | None:
+        from armnn_py.backends.opencl.program import ClProgram
+
+        control, memory = self._control, ClMemoryManager(self._control)
+        tensors: dict[OutputSlot, TensorHandle] = {
+            slot: memory.constant(slot.constant) if slot.constant else memory.allocate(slot.info)
+            for layer in layers
+            for slot in (*layer.inputs, *layer.outputs)
+        }
+
+        def make_plan(overrule: Callable[[Any], Any]) -> Plan:
+            return Plan(layers[0], layers[1:], tensors, memory, control._target, overrule)
+
+        selected: list[Tile | Strip] = []
+        write_plan(make_plan(lambda tile: selected.append(tile) or tile))  # type: ignore[func-returns-value]
+        if not selected:
+            return None
+        trials = {choice: planned(make_plan, choice) for choice in self._candidates(selected[0])}
+        memory.acquire()
+        for handle in memory.handles:  # leftover bits could be denormals, which would distort the timing
+            handle.write(np.zeros(handle.info.shape, handle.info.dtype))
+        program = ClProgram([launch for launches in trials.values() for launch in launches], control)
+        commands = iter(program.commands)
+        bound = {
+            choice: list(itertools.islice(commands, len(launches))) for choice, launches in trials.items()
+        }
+
+        seconds = dict.fromkeys(bound, math.inf)
+        for _, choice in itertools.product(range(_ROUNDS), bound):
+            start = time.perf_counter()
+            program.enqueue(bound[choice])
+            control.queue.finish()
+            seconds[choice] = min(seconds[choice], time.perf_counter() - start)
+        default, best = next(iter(seconds)), min(seconds, key=seconds.__getitem__)
+        return best if seconds[best] < _MARGIN * seconds[default] else default
+
+    def _candidates(self, selected: Tile | Strip) -> list[Choice]:
+        """List the selector's choice, and then its rivals."""
+        rows, vectors, groups = _SEARCH[self.level]
+        groups = groups if self._control.shape == "gpu" else (64,)
+        if isinstance(selected, Strip):
+            default, rivals = (selected.pixels, 1, 64), itertools.product(rows, (1,), groups)
+        else:
+            default, rivals = (selected.rows, selected.vectors, 64), itertools.product(rows, vectors, groups)
+        return [Choice(*numbers, self.level) for numbers in dict.fromkeys([default, *rivals])]

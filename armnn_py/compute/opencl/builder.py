@@ -1,0 +1,270 @@
+"""Writes a kernel as strict OpenCL C 1.2, with no extension.
+
+Each operation is a statement of its own. OpenCL fuses a multiply and an add only within one expression,
+so that happens just where a kernel asks for it. A bool is an int that is 0 or -1, in scalars as in vectors.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from armnn_py.compute.builder import Builder
+from armnn_py.compute.kernel import Kernel
+from armnn_py.compute.target import Target
+from armnn_py.compute.values import (
+    BOOL,
+    F16,
+    F32,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    Pointer,
+    Value,
+    Variable,
+    register_lanes,
+)
+from armnn_py.tensor import DataType
+
+_SCALARS = {F32: "float", BOOL: "int", U8: "uchar", I8: "char", I16: "short", I32: "int", I64: "long"}
+#: Float16 is held as bits, and passes through ``vload_half`` and ``vstore_half``, which every device has.
+_IN_MEMORY = {**_SCALARS, F16: "ushort", BOOL: "uchar"}
+_MASKS = {F32: I32, BOOL: I32, U8: I8}
+_SPACES = {"constant": "__global const", "global": "__global", "local": "__local", "private": "__private"}
+
+
+def _suffix(lanes: int) -> str:
+    return "" if lanes == 1 else str(register_lanes(lanes))
+
+
+def _type(data_type: DataType, lanes: int) -> str:
+    return _SCALARS[data_type] + _suffix(lanes)
+
+
+def _number(number: float, data_type: DataType) -> str:
+    if data_type is F32:
+        with np.errstate(over="ignore"):
+            single = np.float32(number)
+        if math.isfinite(single):
+            return f"{np.format_float_scientific(single, trim='0')}f"
+        return "NAN" if math.isnan(single) else "INFINITY" if single > 0 else "-INFINITY"
+    if data_type is BOOL:
+        return "-1" if number else "0"
+    if data_type.itemsize < 4:
+        return f"({_SCALARS[data_type]}){number}"
+    if number == data_type.limits[0]:
+        return "INT_MIN" if data_type is I32 else "LONG_MIN"
+    return f"{number}L" if data_type is I64 else str(number)
+
+
+def _pieces(lanes: int) -> Iterator[tuple[int, int]]:
+    """Cut lanes into the sizes that OpenCL can load and store, giving each start and size."""
+    start = 0
+    while start < lanes:
+        size = 1 << (lanes - start).bit_length() - 1
+        yield start, size
+        start += size
+
+
+class OpenClBuilder(Builder):
+    """Writes one ``__kernel`` over a one-dimensional range. Its arguments are the buffers, then one int."""
+
+    index_type = I32
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self._parameters: list[str] = []
+        self._arrays: list[str] = []
+        self._lines: list[str] = []
+        self._depth = 1
+
+    def _write(self, line: str) -> None:
+        self._lines.append("  " * self._depth + line)
+
+    @contextlib.contextmanager
+    def _block(self, opening: str) -> Iterator[None]:
+        self._write(f"{opening} {{")
+        self._depth += 1
+        yield
+        self._depth -= 1
+        self._write("}")
+
+    def _define(self, kind: str, expression: str, pure: bool = True) -> str:
+        return self.named(
+            f"{kind} {expression}", lambda name: self._write(f"{kind} {name} = {expression};"), pure
+        )
+
+    def _value(self, data_type: DataType, lanes: int, expression: str, pure: bool = True) -> Value:
+        return Value(
+            self, data_type, lanes, self._define(f"const {_type(data_type, lanes)}", expression, pure)
+        )
+
+    def _vector(self, data_type: DataType, lanes: int, parts: Sequence[str]) -> str:
+        padding = [_number(0, data_type)] * (register_lanes(lanes) - lanes)
+        return f"({_type(data_type, lanes)})({', '.join([*parts, *padding])})"
+
+    def emit_literals(self, numbers: Sequence[float], data_type: DataType) -> Value:
+        lanes, texts = len(numbers), [_number(number, data_type) for number in numbers]
+        if len(set(texts)) > 1:
+            return Value(self, data_type, lanes, f"({self._vector(data_type, lanes, texts)})")
+        text = f"({_type(data_type, lanes)})({texts[0]})" if lanes > 1 else texts[0]
+        return Value(self, data_type, lanes, text if text[0].isalnum() else f"({text})")
+
+    def emit_binary(self, operation: str, a: Value, b: Value) -> Value:
+        kind = _type(a.type, a.lanes)
+        if a.lanes == 1 and a.type.is_integer and a.type.itemsize < 4:  # C computes these in int
+            return self._value(a.type, 1, f"({kind})({a.text} {operation} {b.text})")
+        if (
+            a.type.is_integer and a.type is not U8 and operation in ("+", "-", "*", "<<")
+        ):  # only unsigned wraps
+            return self._value(
+                a.type, a.lanes, f"as_{kind}(as_u{kind}({a.text}) {operation} as_u{kind}({b.text}))"
+            )
+        return self.emit_index(operation, a, b)
+
+    def emit_index(self, operation: str, a: Value, b: Value) -> Value:
+        return self._value(a.type, a.lanes, f"{a.text} {operation} {b.text}")
+
+    def emit_compare(self, relation: str, a: Value, b: Value) -> Value:
+        test = f"{a.text} {relation} {b.text}"
+        if relation == "within":
+            test = f"as_u{_type(I32, a.lanes)}({a.text}) < as_u{_type(I32, a.lanes)}({b.text})"
+        return self._value(
+            BOOL, a.lanes, f"-({test})" if a.lanes == 1 else f"convert_{_type(I32, a.lanes)}({test})"
+        )
+
+    def emit_select(self, condition: Value, a: Value, b: Value) -> Value:
+        mask = condition.text
+        if a.lanes > 1 and (mask_type := _MASKS.get(a.type, a.type)) is not I32:
+            mask = f"convert_{_type(mask_type, a.lanes)}({mask})"
+        return self._value(a.type, a.lanes, f"{mask} ? {a.text} : {b.text}")
+
+    def emit_function(self, name: str, *arguments: Value) -> Value:
+        texts = [argument.text for argument in arguments]
+        # OpenCL's own mad may be inexact, and its fma may be emulated; a plain expression is neither.
+        call = "{} * {} + {}".format(*texts) if name == "mad" else f"{name}({', '.join(texts)})"
+        return self._value(F32, arguments[0].lanes, call)
+
+    def emit_convert(self, value: Value, data_type: DataType) -> Value:
+        return self._value(data_type, value.lanes, f"convert_{_type(data_type, value.lanes)}({value.text})")
+
+    def emit_bitcast(self, value: Value, data_type: DataType) -> Value:
+        return self._value(data_type, value.lanes, f"as_{_type(data_type, value.lanes)}({value.text})")
+
+    def emit_spread(self, scalar: Value, lanes: int) -> Value:
+        return self._value(scalar.type, lanes, f"({_type(scalar.type, lanes)})({scalar.text})")
+
+    def emit_part(self, vector: Value, first: int, lanes: int) -> Value:
+        picks = "".join(f"{first + min(lane, lanes - 1):x}" for lane in range(register_lanes(lanes)))
+        return self._value(vector.type, lanes, f"{vector.text}.s{picks}")
+
+    def emit_gathered(self, scalars: Sequence[Value]) -> Value:
+        data_type, lanes = scalars[0].type, len(scalars)
+        return self._value(
+            data_type, lanes, self._vector(data_type, lanes, [scalar.text for scalar in scalars])
+        )
+
+    def emit_argument(self, data_type: DataType, written: bool) -> Pointer:
+        pointer = Pointer(
+            self, data_type, f"buffer{len(self._parameters)}", "global" if written else "constant"
+        )
+        self._parameters.append(f"{self._pointer_type(pointer)} {pointer.text}")
+        return pointer
+
+    def emit_scalar_argument(self) -> Value:
+        name = f"number{len(self._parameters)}"
+        self._parameters.append(f"const int {name}")
+        return Value(self, I32, 1, name)
+
+    def emit_array(self, data_type: DataType, count: int, space: str) -> Pointer:
+        name = self.fresh_name("array")
+        self._arrays.append(f"  {_SPACES[space]} {_IN_MEMORY[data_type]} {name}[{count}];")
+        return Pointer(self, data_type, name, space)
+
+    @staticmethod
+    def _pointer_type(pointer: Pointer) -> str:
+        return f"{_SPACES[pointer.space]} {_IN_MEMORY[pointer.type]} *"
+
+    def emit_advance(self, pointer: Pointer, elements: Value) -> Pointer:
+        return replace(
+            pointer, text=self._define(self._pointer_type(pointer), f"{pointer.text} + {elements.text}")
+        )
+
+    def emit_select_pointer(self, condition: Value, a: Pointer, b: Pointer) -> Pointer:
+        return replace(a, text=self._define(self._pointer_type(a), f"{condition.text} ? {a.text} : {b.text}"))
+
+    @staticmethod
+    def _place(pointer: Pointer, start: int) -> str:
+        place = f"{pointer.text} + {start}" if start else pointer.text
+        return f"({_SPACES[pointer.space]} half *)({place})" if pointer.type is F16 else place
+
+    def emit_load(self, pointer: Pointer, lanes: int) -> Value:
+        data_type, half = (F32, "_half") if pointer.type is F16 else (pointer.type, "")
+        parts = [
+            f"vload{half}{_suffix(size)}(0, {self._place(pointer, start)})"
+            if half or size > 1
+            else f"{pointer.text}[{start}]"
+            for start, size in _pieces(lanes)
+        ]
+        expression = parts[0] if len(parts) == 1 else self._vector(data_type, lanes, parts)
+        return self._value(data_type, lanes, expression, pure=pointer.space == "constant")
+
+    def emit_store(self, pointer: Pointer, value: Value) -> None:
+        for start, size in _pieces(value.lanes):
+            part, place = value.part(start, size).text, self._place(pointer, start)
+            if pointer.type is F16:
+                self._write(f"vstore_half{_suffix(size)}_rte({part}, 0, {place});")
+            else:
+                self._write(
+                    f"vstore{size}({part}, 0, {place});" if size > 1 else f"{pointer.text}[{start}] = {part};"
+                )
+
+    def emit_variable(self, initial: Value) -> str:
+        name = self.fresh_name("variable")
+        self._write(f"{_type(initial.type, initial.lanes)} {name} = {initial.text};")
+        return name
+
+    def emit_read(self, variable: Variable) -> Value:
+        return self._value(variable.type, variable.lanes, variable.text, pure=False)
+
+    def emit_write(self, variable: Variable, value: Value) -> None:
+        self._write(f"{variable.text} = {value.text};")
+
+    @contextlib.contextmanager
+    def emit_loop(self, start: Value, stop: Value, may_be_empty: bool) -> Iterator[Value]:
+        name = self.fresh_name("i")
+        with self._block(f"for (int {name} = {start.text}; {name} < {stop.text}; ++{name})"):
+            yield Value(self, I32, 1, name)
+
+    def emit_when(self, condition: Value) -> contextlib.AbstractContextManager[None]:
+        return self._block(f"if ({condition.text})")
+
+    @contextlib.contextmanager
+    def emit_work_items(self, count: Value, group_size: int) -> Iterator[Value]:
+        item = self._value(I32, 1, "get_global_id(0)")
+        if group_size == 1:  # the range is rounded up to whole work-groups
+            self._write(f"if ({item.text} >= {count.text}) return;")
+        yield item
+
+    def emit_barrier(self) -> None:
+        self._write("barrier(CLK_LOCAL_MEM_FENCE);")
+
+    def source(self, name: str) -> str:
+        header = f"__kernel void {name}({', '.join(self._parameters)}) {{"
+        return "\n".join([header, *self._arrays, *self._lines, "}", ""])
+
+
+def opencl_source(
+    kernel: Kernel, target: Target, name: str = "kernel0", group_size: int | None = None
+) -> str:
+    """Write a kernel as OpenCL C. A fixed ``group_size`` lets the driver compile for just that."""
+    builder = OpenClBuilder(target)
+    kernel.trace(builder)
+    fixed = f"__attribute__((reqd_work_group_size({group_size}, 1, 1)))\n" if group_size else ""
+    return fixed + builder.source(name)
