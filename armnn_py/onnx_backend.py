@@ -75,7 +75,7 @@ class OnnxBackend(base.Backend):
 
     @classmethod
     def supports_device(cls, device: str) -> bool:
-        """Tell whether arrays may live on ``device``. They are always in the CPU's memory, whatever computes."""
+        """Tell whether arrays may live on ``device``. They are in the CPU's memory on any backend."""
         return device.partition(":")[0] == "CPU"
 
     @classmethod
@@ -95,7 +95,7 @@ class OnnxBackend(base.Backend):
         backends: Sequence[str] | None = None,
         **kwargs: Any,
     ) -> PreparedModel:
-        """Load a ``ModelProto``, a path or bytes. ``backends`` and the keywords are :func:`armnn_py.load`'s."""
+        """Load a ``ModelProto``, a path or bytes. The options are those of :func:`armnn_py.load`."""
         if not cls.supports_device(device):
             raise BackendError(
                 f"unknown device {device!r}; expected 'CPU', with backends=['GpuAcc'] for a GPU"

@@ -23,8 +23,8 @@ def parse(data: bytes, folder: Path | None) -> Network:
     """Read an ONNX model. ``folder`` is where its external data may lie."""
     model = decode("ModelProto", data)
     if not model.graph.output or not model.opset_import:
-        lack = "opset" if model.graph.output else "graph with outputs"
-        raise ParseError(f"it has no {lack}, so it is truncated or no ONNX model")
+        missing = "opset" if model.graph.output else "graph with outputs"
+        raise ParseError(f"it has no {missing}, so it is truncated or no ONNX model")
     reader = Reader(folder, model.functions)
     graph = reader.graph(model.graph, Scope(opsets_of(model)))
     if graph.captured:

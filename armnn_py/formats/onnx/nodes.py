@@ -17,6 +17,14 @@ from armnn_py.tensor import ConstTensor
 
 #: The most nodes that the subgraphs, loops and function bodies of one operator may unroll to.
 MOST_UNROLLED_NODES = 50_000
+#: How deeply subgraphs and functions may nest.
+MOST_NESTING = 32
+
+
+def check_nesting(depth: int) -> None:
+    """Refuse a graph that lies too deep within others."""
+    if depth > MOST_NESTING:
+        raise UnsupportedError(f"subgraphs and functions nest more than {MOST_NESTING} deep")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +65,8 @@ class Node:
 
     def expand(self, expansion: Expansion, inputs: Sequence[OutputSlot | None]) -> list[OutputSlot | None]:
         """Add the layers that compute the operator."""
-        results = Call(self, expansion).convert([slot and Tensor(expansion, slot) for slot in inputs])
-        return [result and result.slot for result in results]
+        tensors = [Tensor(expansion, slot) if slot else None for slot in inputs]
+        return [result.slot if result else None for result in Call(self, expansion).convert(tensors)]
 
     def __str__(self) -> str:
         return f"{self.kind} operator {self.name!r}"
@@ -79,9 +87,10 @@ class Graph:
 class Call:
     """One node while it turns into layers: what a converter needs besides inputs and attributes."""
 
-    def __init__(self, node: Node, expansion: Expansion, outermost: Call | None = None) -> None:
+    def __init__(self, node: Node, expansion: Expansion, caller: Call | None = None) -> None:
         self.node, self.expansion = node, expansion
-        self._outermost = outermost
+        self._outermost: Call | None = caller and (caller._outermost or caller)
+        self._depth: int = caller._depth + 1 if caller else 0
         self._unrolled = 0
         self._captured: dict[str, Tensor | None] = {}
 
@@ -132,11 +141,12 @@ class Call:
     def _inline(self, graph: Graph, arguments: Sequence[Tensor | None]) -> list[Tensor | None]:
         if len(arguments) != len(graph.inputs):
             raise ParseError(f"its graph takes {len(graph.inputs)} inputs, got {len(arguments)}")
+        check_nesting(self._depth)  # again, because a function may be given a graph as an attribute
         self.spend(len(graph.nodes) + len(graph.constants) + 1)
         known = self._captured | {name: self.constant(tensor) for name, tensor in graph.constants.items()}
         known.update(zip(graph.inputs, arguments, strict=True))
         for node in graph.nodes:
-            call = Call(node, self.expansion, self._outermost or self)
+            call = Call(node, self.expansion, self)
             results = call.convert([known[name] if name else None for name in node.reads])
             if any(node.outputs[len(results) :]):
                 raise UnsupportedError(f"{node}: outputs after the first {len(results)} are not supported")

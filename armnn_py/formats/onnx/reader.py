@@ -12,7 +12,7 @@ import numpy as np
 from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.formats.onnx import foreign_types, schemas
 from armnn_py.formats.onnx.element_types import is_supported, type_name
-from armnn_py.formats.onnx.nodes import MOST_UNROLLED_NODES, Graph, Node
+from armnn_py.formats.onnx.nodes import MOST_UNROLLED_NODES, Graph, Node, check_nesting
 from armnn_py.formats.onnx.protobuf import text
 from armnn_py.formats.onnx.table import CONVERTERS
 from armnn_py.formats.onnx.tensor_data import read_array, read_sparse_array
@@ -22,8 +22,6 @@ from armnn_py.tensor import ConstTensor
 OLDEST_OPSET = 7
 #: The newest opset whose changes the converters follow.
 NEWEST_OPSET = 29
-#: How deeply subgraphs and functions may nest.
-MOST_NESTING = 32
 
 #: The field of an ``AttributeProto`` that each of its types uses.
 _ATTRIBUTE_FIELDS = dict(enumerate(("f", "i", "s", "t", "g", "floats", "ints", "strings"), start=1))
@@ -111,8 +109,7 @@ class Reader:
         constants: list[tuple[str, ConstTensor]],
         scope: Scope,
     ) -> Graph:
-        if scope.depth > MOST_NESTING:
-            raise UnsupportedError(f"subgraphs and functions nest more than {MOST_NESTING} deep")
+        check_nesting(scope.depth)
         self._unrolled += len(messages) + 1 if scope.functions else 0
         if self._unrolled > MOST_UNROLLED_NODES:
             raise UnsupportedError(f"its functions unroll to more than {MOST_UNROLLED_NODES} operators")

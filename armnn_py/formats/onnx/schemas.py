@@ -82,7 +82,7 @@ def _body(
         outputs = [f"y{index}" if asked else "" for index, asked in enumerate(wanted)]
         call = helper.make_node(op_type, inputs, outputs)
         call.attribute.extend(
-            helper.make_attribute(name, value, attr_type=int(schema.attributes[name].type))  # type: ignore[arg-type]
+            helper.make_attribute(name, value, attr_type=schema.attributes[name].type.value)
             for name, value in attributes
         )
         types = [

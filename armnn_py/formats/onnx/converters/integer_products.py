@@ -213,7 +213,7 @@ def quantized_gemm(
     require(a.rank == b.rank == 2, f"expected two matrices, got {a.slot.info} and {b.slot.info}")
     a, b = a.transpose(1, 0) if transA else a, b.transpose(1, 0) if transB else b
     left = Scaling(a_scale if alpha == 1 else a_scale * alpha, a_zero_point)
-    scalings = (left, Scaling(b_scale, b_zero_point), y_scale and Scaling(y_scale, y_zero_point))
+    scalings = (left, Scaling(b_scale, b_zero_point), Scaling(y_scale, y_zero_point) if y_scale else None)
     return _scaled_product(call, (a, b), scalings, c.flatten() if c and c.shape[:-1] == (1,) else c)
 
 

@@ -51,13 +51,13 @@ def gemm(
     transA: int = 0,
     transB: int = 0,
 ) -> Tensor:
-    require(a.rank == b.rank == 2, f"expected two matrices, got {a.slot.info} and {b.slot.info}")
-    a = a.transpose(1, 0) if transA else a
+    require(a.rank and b.rank == 2, f"expected vectors and a matrix, got {a.slot.info} and {b.slot.info}")
+    a = a.move_axis(-1, -2) if transA and a.rank > 1 else a
     c = _scaled(c, beta) if c and beta else None
     columns = b.shape[0 if transB else 1]
     if not a.data_type.is_float:
         y = multiply(a, b.transpose(1, 0) if transB else b)
-    elif alpha == 1 and c and c.shape in ((columns,), (1, columns)):
+    elif alpha == 1 and c and c.shape in ((columns,), (1, columns))[: a.rank]:
         return a.layer("fully_connected", b, c.flatten(), transpose_weights=transB)
     else:
         y = a.layer("fully_connected", b, transpose_weights=transB)

@@ -14,7 +14,7 @@ from armnn_py.formats.onnx.values import Tensor, require
 
 
 def _on_integers(operands: Sequence[Any], y: Scaling, apply: Callable[..., Tensor]) -> Tensor:
-    """Give ``apply(*tensors, **output)``, where each three of ``operands`` are a tensor, scale and zero point.
+    """Give ``apply(*tensors, **output)``, for ``operands`` in threes: tensor, scale, zero point.
 
     It runs on the integers if layers can carry all the scales, and otherwise on floats.
     """

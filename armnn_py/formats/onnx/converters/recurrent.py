@@ -125,7 +125,7 @@ def recurrent(
     names = [name.lower() for name in activations] or usual * ways
     require(len(names) >= len(usual) * ways, f"expected {len(usual) * ways} activations")
     functions = _activations(names, activation_alpha, activation_beta)
-    known = lengths and lengths.constant()
+    known = lengths.constant() if lengths else None
     lengths = None if known is not None and (known == steps).all() else lengths
     variant = bool(input_forget if kind == "LSTM" else linear_before_reset)
     is_usual = kind == "LSTM" and names == usual * ways and clip is None and not (variant or lengths)

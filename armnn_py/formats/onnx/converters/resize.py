@@ -44,7 +44,7 @@ class _Axis:
         start, end = self.region
         if mapping in ("align_corners", "tf_crop_and_resize"):
             if self.new_size > 1:
-                return (start + at * (end - start) / (width - 1)) * last
+                return (start + at * (end - start) / (self.new_size - 1)) * last
             return at + (0 if mapping == "align_corners" else (start + end) * last / 2)
         if mapping == "asymmetric" or (mapping == "pytorch_half_pixel" and self.new_size == 1):
             return at / self.scale

@@ -42,7 +42,7 @@ def _taps(at: Tensor, mode: str = "linear") -> Taps:
 
 
 def _corners(space: Ints, taps: Sequence[Taps]) -> Iterator[tuple[Tensor, Tensor]]:
-    """Give the flat position and the weight of each combination of neighbours; outside, it is past the end."""
+    """Give the flat position and the weight of each set of neighbours; outside lies past the end."""
     for corner in itertools.product(*taps):
         places, weights = zip(*corner, strict=True)
         flat = places[0].cast(DataType.INT64)

@@ -52,7 +52,7 @@ def non_max_suppression(
     *,
     center_point_box: int = 0,
 ) -> Tensor:
-    batch, classes, count = scores.shape
+    batch, _, count = scores.shape
     require(boxes.shape == (batch, count, 4), f"the boxes {boxes.slot.info} do not fit {scores.slot.info}")
     limit, most_overlap = _number(most, 0), _number(overlap, 0)
     first, second = np.split(_values(boxes), 2, axis=-1)

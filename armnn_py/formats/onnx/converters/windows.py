@@ -79,7 +79,7 @@ class Window:
         require(min(counts) >= 1, f"the window {list(self.sizes)} does not fit in {list(space)}")
         check_table(*self.sizes, *counts)
         grids = np.indices((*self.sizes, *counts), sparse=True)
-        flat, inside = np.int64(0), np.True_
+        flat, inside = np.zeros((), np.int64), np.ones((), bool)
         for axis, size in enumerate(space):
             start = grids[rank + axis] * self.strides[axis] - self.padding[axis][0]
             place = start + grids[axis] * self.dilations[axis]
