@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -37,9 +36,7 @@ def _log_softmax(node: Node, x: OutputSlot) -> OutputSlot:
 
 
 def _l2_normalization(node: Node, x: OutputSlot) -> OutputSlot:
-    image = x if x.info.rank == 4 else node.reshape(x, (math.prod(x.shape[:-1]), 1, 1, x.shape[-1]))
-    y = node.net.add_l2_normalization(image, eps=_LEAST_NORM**2, **node.elements)
-    return node.activate(node.reshape(y, x.shape))
+    return node.activate(node.net.add_l2_normalization(x, eps=_LEAST_NORM**2, **node.elements))
 
 
 def _cumsum(node: Node, x: OutputSlot, axis: OutputSlot) -> OutputSlot:
