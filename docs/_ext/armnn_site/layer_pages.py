@@ -12,7 +12,7 @@ from armnn_py.graph import Layer
 from armnn_py.graph.layer import LAYER_TYPES
 from armnn_py.layers import ActivationLayer
 from armnn_py.spec.examples import REFERENCE
-from armnn_site import figures, matrices, operators, rst, support
+from armnn_site import figures, listings, matrices, operators, rst, support
 from armnn_site.references import attribute_comment
 
 LayerType = type[Layer[Any]]
@@ -72,27 +72,30 @@ def _meaning(descriptor: type, name: str, hint: Any) -> str:
 
 def sections(layer_type: LayerType) -> str:
     """Give the sections that follow the class."""
+    example = support.example_layer(layer_type)
+    generated = [listings.generated_code(example, backend) for backend in support.layer_supports()]
     return rst.join(
         rst.section("Curves", figures.activation_curves() if layer_type is ActivationLayer else ""),
-        rst.section("Support", matrices.layer_table(layer_type)),
+        rst.section("Support", matrices.layer_table(layer_type, support.layer_supports())),
         rst.section("Operators", operators.that_become(layer_type)),
         rst.section("Workloads", _workloads(layer_type)),
+        rst.section("Code generated for the example", *generated),
     )
 
 
 def _workloads(layer_type: LayerType) -> str:
     forms = [layer for layers in support.variants(layer_type).values() for layer in layers]
-    rows, listings = [], []
+    rows, formulas = [], []
     for backend, layer_support in support.layer_supports().items():
         declared = [workload for workload in layer_support.workloads if workload.layer_type is layer_type]
         workloads = dict.fromkeys([*declared, *filter(None, map(layer_support.workload_type, forms))])
         rows.append((f"``{backend}``", ", ".join(map(rst.link, workloads)) or "none"))
         if backend == REFERENCE:
-            listings = list(dict.fromkeys(map(_computation, workloads)))
+            formulas = list(dict.fromkeys(map(_computation, workloads)))
     return rst.join(
         rst.table(["backend", "workloads"], rows),
-        f"The other backends are tested against ``{REFERENCE}``, which computes:" if listings else "",
-        *listings,
+        f"The other backends are tested against ``{REFERENCE}``, which computes:" if formulas else "",
+        *formulas,
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any
 
 from armnn_py.graph import Layer
@@ -24,9 +25,8 @@ def _cells(layer_type: type[Layer[Any]], backend: str) -> list[str]:
     return [_MARKS.get(answers.get(name, ""), "") for name in support.ELEMENTS]
 
 
-def layer_table(layer_type: type[Layer[Any]]) -> str:
+def layer_table(layer_type: type[Layer[Any]], backends: Collection[str]) -> str:
     """Give one layer's table of backend by element type, with the reasons for refusals."""
-    backends = support.layer_supports()
     rows = [[f"``{backend}``", *_cells(layer_type, backend)] for backend in backends]
     reasons = [
         f"``{backend}`` refuses with ``{reason}``."

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import collections
 import contextlib
 import functools
 import inspect
+import re
 import warnings
 from collections.abc import Callable, Iterator
-from types import CodeType
 from typing import Any
 
 from onnx.backend.test.case.node import collect_testcases
@@ -24,10 +23,9 @@ from armnn_site import rst
 Table = dict[str, set[type]]
 
 METHODS = {
-    "TFLite": "The layers are those that an operator's converter adds, but for fused activations.",
-    "ONNX": "The layers are those that an operator becomes in ONNX's own tests; it is blank if it has none.",
+    "TFLite": "The layers are all that an operator's converter can add, leaving out fused activations.",
+    "ONNX": "The layers are those seen in ONNX's own tests; a blank has no test or needs no layer.",
 }
-_TESTS_AN_OPERATOR = 8
 
 
 @functools.cache
@@ -44,17 +42,16 @@ def that_become(layer_type: type) -> str:
         found = sorted(operator for operator, layers in table.items() if layer_type in layers)
         groups = [[f"``{o}``" for o in found if (len(table[o]) == 1) is alone] for alone in (True, False)]
         rows += [(name, *map(", ".join, groups))] if found else []
-    return rst.table(["format", "become this layer", "become it among others"], rows) if rows else ""
+    return rst.table(["format", "become this layer", "may use it, among others"], rows) if rows else ""
 
 
 def _from_onnx_tests() -> Table:
     table: Table = {name: set() for name in onnx.CONVERTERS}
-    tried: collections.Counter[str] = collections.Counter()
     with warnings.catch_warnings(action="ignore"):
         cases = collect_testcases(None)
     for case in cases:
         first, *others = case.model.graph.node
-        if others or first.op_type not in table or tried[first.op_type] >= _TESTS_AN_OPERATOR:
+        if others or first.op_type not in table:
             continue
         with contextlib.suppress(ann.ArmnnError):  # the tests cover types and options that are refused
             network = ann.read_network(case.model.SerializeToString())
@@ -64,34 +61,28 @@ def _from_onnx_tests() -> Table:
             if all(hasattr(value, "shape") for value in values.values()):
                 special = Specialization(network, {name: v.shape for name, v in values.items()}, values)
                 table[first.op_type] |= {type(layer) for layer in special.network.layers}
-                tried[first.op_type] += 1
     return {name: layers & set(LAYER_TYPES.values()) for name, layers in table.items()}
 
 
 def _added_by(converter: Callable[..., Any]) -> set[type]:
-    """Find the ``add_`` methods that a TFLite converter names, itself or through its helpers."""
-    names = set(_names_in(converter, set()))
-    if "getattr" in names and isinstance(converter, functools.partial):  # it is given its layer's name
-        names |= {f"add_{argument}" for argument in converter.args}
-    found = {layer for name, layer in LAYER_TYPES.items() if f"add_{name}" in names}
+    """Find the ``add_`` methods that a TFLite converter calls, itself or through its helpers."""
+    source = "".join(_sources(converter, set()))
+    names = set(re.findall(r"\.add_(\w+)\(", source))
+    if "getattr(node.net" in source and isinstance(converter, functools.partial):  # it is told its layer
+        names |= set(map(str, converter.args))
+    found = {layer for name, layer in LAYER_TYPES.items() if name in names}
     # A converter that adds nothing itself leaves the work to the node's methods.
-    methods = [vars(Node)[name] for name in names & {"reshape", "clamp", "real", "stored"}]
-    return found or {layer for method in methods for layer in _added_by(method)}
+    methods = re.findall(r"node\.(reshape|clamp|real|stored)\(", source)
+    return found or {layer for method in methods for layer in _added_by(vars(Node)[method])}
 
 
-def _names_in(function: Any, seen: set[Any]) -> Iterator[str]:
+def _sources(function: Any, seen: set[Any]) -> Iterator[str]:
     if isinstance(function, functools.partial):
         for part in (function.func, *function.args):
-            yield from _names_in(part, seen)
+            yield from _sources(part, seen)
     elif inspect.isfunction(function) and function not in seen and tflite.__name__ in function.__module__:
         seen.add(function)
-        for name in _names_in_code(function.__code__):
-            yield name
-            yield from _names_in(function.__globals__.get(name), seen)
-
-
-def _names_in_code(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in_code(constant)
+        source = inspect.getsource(function)
+        yield source
+        for name in set(re.findall(r"(?<![.\w])\w+", source)):
+            yield from _sources(function.__globals__.get(name), seen)

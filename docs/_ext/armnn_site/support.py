@@ -49,12 +49,16 @@ def layer_supports() -> dict[str, LayerSupport]:
 
 
 @functools.cache
+def layers_run_by(subject: type) -> list[Layer[Any]]:
+    """Give the layers that a public class's example runs, unless it names a backend that is missing."""
+    with using_backends([REFERENCE]), observing(passes=False) as seen:
+        run_doctests(examples_of(entries_by_value()[subject]))
+    return [layer for task in seen.tasks for layer in task.step.layers]
+
+
 def example_layer(layer_type: type[Layer[Any]]) -> Layer[Any] | None:
     """Give the first layer of this class that its example runs."""
-    with using_backends([REFERENCE]), observing(passes=False) as seen:
-        run_doctests(examples_of(entries_by_value()[layer_type]))
-    layers = (layer for task in seen.tasks for layer in task.step.layers)
-    return next((layer for layer in layers if type(layer) is layer_type), None)
+    return next((layer for layer in layers_run_by(layer_type) if type(layer) is layer_type), None)
 
 
 @functools.cache

@@ -1,0 +1,63 @@
+"""The code that the compiled backends generate for a layer's example. No device is needed to write it."""
+
+from __future__ import annotations
+
+import functools
+import html
+from collections.abc import Callable
+from typing import Any
+
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import get_lexer_by_name
+
+from armnn_py.backends import HostMemoryManager
+from armnn_py.backends.compiled.plan import Plan
+from armnn_py.backends.compiled.workload import write_plan
+from armnn_py.compute.kernel import Kernel
+from armnn_py.compute.llvm.builder import llvm_source
+from armnn_py.compute.llvm.machine import Machine
+from armnn_py.compute.target import Target
+from armnn_py.graph import Layer
+from armnn_site import rst, support
+
+_MOST_LINES = 200
+_MOST_KERNELS = 4
+
+
+def _llvm() -> tuple[str, str, Target, Callable[[Kernel], str]]:
+    machine = Machine.named("avx2")
+    target = machine.target(1)
+    return "LLVM IR for AVX2", "llvm", target, lambda kernel: llvm_source(kernel, target, machine)
+
+
+#: Gives a backend's language, its lexer, a typical target, and the function that writes a kernel.
+_WRITERS = {"CpuAcc": _llvm}
+
+
+@functools.cache
+def generated_code(layer: Layer[Any] | None, backend: str) -> str:
+    """Give the kernels of a layer, each folded away."""
+    if (
+        not layer
+        or backend not in _WRITERS
+        or not support.layer_supports()[backend].is_layer_supported(layer)
+    ):
+        return ""
+    language, lexer, target, write = _WRITERS[backend]()
+    memory = HostMemoryManager()
+    tensors = {slot: memory.allocate(slot.info) for slot in (*layer.inputs, *layer.outputs)}
+    kernels = dict.fromkeys(launch.kernel for launch in write_plan(Plan(layer, (), tensors, memory, target)))
+    folds = [
+        _fold(f"{backend}: {kernel.label} ({language})", write(kernel), lexer)
+        for kernel in list(kernels)[:_MOST_KERNELS]
+    ]
+    return rst.directive("container", "no-search", rst.join(*folds)) if folds else ""
+
+
+def _fold(title: str, source: str, lexer: str) -> str:
+    lines = source.strip().splitlines()
+    code = highlight("\n".join(lines[:_MOST_LINES]), get_lexer_by_name(lexer), HtmlFormatter())
+    rest = f"<p>And {len(lines) - _MOST_LINES} more lines.</p>" if len(lines) > _MOST_LINES else ""
+    fold = f'<details class="listing"><summary>{html.escape(title)}</summary>{code}{rest}</details>'
+    return rst.directive("raw", "html", fold.replace("\n", "&#10;"))
