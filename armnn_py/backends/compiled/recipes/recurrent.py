@@ -1,0 +1,181 @@
+"""The LSTM layers. All of them compute in float32, and round where their layers say."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from armnn_py import layers
+from armnn_py.backends.compiled.cookbook import recipe
+from armnn_py.backends.compiled.plan import Plan
+from armnn_py.backends.compiled.products import multiply, product_kernel
+from armnn_py.backends.compiled.weights import Weights
+from armnn_py.compute.kernel import Kernel
+from armnn_py.compute.kernels import activations, lstm
+from armnn_py.compute.kernels.map import Routine, Walk
+from armnn_py.compute.operand import Element, Operand
+from armnn_py.compute.result import Formula, Result, Stage
+from armnn_py.compute.values import F32, I16, I32
+from armnn_py.layers.activation import USUAL_PARAMETERS
+from armnn_py.layers.quantized_lstm import GATE_SCALE
+from armnn_py.layers.recurrent import GATES, LAYER_NORM_EPS, RecurrentLayer
+from armnn_py.tensor import ConstTensor, TensorInfo
+
+_REAL = Element(F32)
+#: A guess at the cycles that the gates of one unit take.
+_UNIT_CYCLES = 8
+
+
+def _joined_floats(plan: Plan, parts: Sequence[Operand]) -> Operand:
+    """Join whole tensors of one shape along their first axis, as float32; at load if they are constant."""
+    if len(parts) == 1 and parts[0].element == _REAL:
+        return parts[0]
+    rows, *rest = parts[0].shape
+    shape, tensors = (rows * len(parts), *rest), [part.buffer.tensor for part in parts]
+    if any(tensor is None for tensor in tensors):
+        joined = plan.scratch(shape)
+        for number, part in enumerate(parts):
+            plan.copy(part, Result.into(joined.sliced(0, number * rows, rows)))
+        return joined
+    elements = [part.element for part in parts]
+
+    def join(*arrays: np.ndarray) -> np.ndarray:
+        pairs = zip(arrays, elements, strict=True)
+        return np.concatenate([(a - np.float64(e.zero_point)) * e.scale if e.scale else a for a, e in pairs])
+
+    return plan.constant(ConstTensor.derived(TensorInfo(shape), ("joined floats", elements), tensors, join))
+
+
+def _rounded(destination: Operand, elements: Sequence[Element], clip: float = 0) -> Result:
+    """Give the result that clips real numbers, rounds them to each element in turn, and stores floats."""
+    steps: list[tuple[Formula | None, Element]] = [(None, element) for element in (*elements, _REAL)]
+    if clip:
+        steps.insert(0, (Formula(activations.clamp, lowest=-clip, highest=clip), _REAL))
+    stages = tuple(Stage(formula, (number,), element) for number, (formula, element) in enumerate(steps))
+    return Result(_REAL, destination, stages)
+
+
+def _activation(function: layers.ActivationFunction) -> Formula:
+    a, b = (USUAL_PARAMETERS.get(function, {}).get(name, 0.0) for name in "ab")
+    if function in ("relu", "bounded_relu"):
+        return Formula(activations.clamp, lowest=b, highest=math.inf if function == "relu" else a)
+    return Formula(activations.activation, name=function.value, a=a, b=b)
+
+
+class _Lstm:
+    """The launches of one LSTM layer. A single step is a sequence of length 1."""
+
+    def __init__(self, plan: Plan, layer: RecurrentLayer[Any], sums: dict[str, float] | None = None) -> None:
+        self.plan, self.layer = plan, layer
+        self.tensors = {name: plan.operand(slot) for name, slot in layer.named_inputs.items()}
+        if isinstance(layer, layers.QLstmLayer | layers.QuantizedLstmLayer):
+            for name, unit in layer.bias_units().items():
+                self.tensors[name] = replace(self.tensors[name], element=Element(I32, unit))
+        names = tuple(name for name, gate in GATES.items() if gate.weights in self.tensors)
+        self.gates = [GATES[name] for name in names]
+        self.cell = lstm.Cell(
+            names,
+            _activation(getattr(layer.descriptor, "activation", layers.ActivationFunction.TANH)),
+            getattr(layer.descriptor, "cell_clip", 0) or math.inf,
+            LAYER_NORM_EPS,
+            tuple(Element(I16, sums[name]) for name in names) if sums else (),
+        )
+
+    def run(
+        self, cell_state: Result, time_axis: int | None = None, hidden: Sequence[Element] = ()
+    ) -> Operand:
+        """Launch every step, and give the output states, the first included: ``[time + 1, batch, outputs]``.
+
+        The cell state is updated in its result. ``hidden`` rounds the output before its projection.
+        """
+        plan, output_state = self.plan, self.tensors["output_state"]
+        x = _joined_floats(plan, [self.tensors["x"]])
+        x = x.inserted(0) if time_axis is None else x.moved(time_axis, 0)
+        (steps, batch, _), units = x.shape, cell_state.shape[1]
+        history = plan.scratch((steps + 1, *output_state.shape))
+        plan.copy(output_state, Result.into(history.sliced(0, 0, 1)))
+        plan.copy(self.tensors["cell_state"], cell_state)
+        if not steps:
+            return history
+
+        from_input = plan.scratch((steps, batch, len(self.gates) * units))
+        multiply(plan, x, self._weights([gate.weights for gate in self.gates]), Result.into(from_input))
+        from_output = plan.scratch(from_input.shape[1:])
+        recurrent = self._weights([gate.recurrent for gate in self.gates])
+        kernels = self._product(history.stepping(), recurrent, Result.into(from_output))
+        products, new = [from_input.stepping(), from_output], history.sliced(0, 1, steps).stepping()
+        if self.layer.projection_enabled:
+            unprojected = plan.scratch(cell_state.shape)
+            kernels += self._gates(products, _rounded(unprojected, hidden), cell_state)
+            result = _rounded(new, [output_state.element], self.layer.descriptor.projection_clip)
+            kernels += self._product(
+                unprojected, self._weights(["projection_weights"], "projection_bias"), result
+            )
+        else:
+            kernels += self._gates(products, _rounded(new, [*hidden, output_state.element]), cell_state)
+        for step in range(steps):
+            for kernel in kernels:
+                plan.launch(kernel, step)
+        return history
+
+    def _weights(self, matrices: Sequence[str], bias: str = "") -> Weights:
+        matrix = _joined_floats(self.plan, [self.tensors[name] for name in matrices])
+        return Weights(
+            matrix, _joined_floats(self.plan, [self.tensors[bias]]) if bias in self.tensors else None
+        )
+
+    def _product(self, x: Operand, weights: Weights, result: Result) -> list[Kernel]:
+        return [product_kernel(self.plan, x, weights, result)] if result.size else []
+
+    def _gates(self, products: Sequence[Operand], hidden: Result, state: Result) -> list[Kernel]:
+        if not state.size:
+            return []
+        (batch, units), target = state.shape, self.plan.target
+        names = [name for gate in self.gates for name in (gate.bias, gate.peephole, gate.layer_norm)]
+        inputs = (*(p.split(-1, (len(self.gates), units)) for p in products), *map(self.tensors.get, names))
+        if not self.layer.layer_norm_enabled:
+            walk = Walk.over(state.shape, target, _UNIT_CYCLES)
+            return [
+                Routine(Formula(lstm.lstm_gates, cell=self.cell), inputs, (hidden, state), walk, _UNIT_CYCLES)
+            ]
+        formula, cycles = Formula(lstm.normalized_lstm_gates, cell=self.cell), 2 * _UNIT_CYCLES * units
+        results = (hidden, state, Result.into(self.plan.scratch(state.shape)))
+        return [Routine(formula, inputs, results, Walk.over((batch,), target, cycles, lanes=1), cycles)]
+
+
+def _last(history: Operand) -> Operand:
+    return history.sliced(0, history.shape[0] - 1, 1).transposed((1, 2))
+
+
+@recipe(layers.LstmLayer, fuses=False)
+def lstm_step(plan: Plan, layer: layers.LstmLayer) -> None:
+    output_state, cell_state = plan.results
+    plan.copy(_last(_Lstm(plan, layer).run(cell_state)), output_state)
+
+
+@recipe(layers.UnidirectionalSequenceLstmLayer, fuses=False)
+def lstm_sequence(plan: Plan, layer: layers.UnidirectionalSequenceLstmLayer) -> None:
+    """One product takes the inputs of all steps; each step then launches the same two or three kernels."""
+    sequence, output_state, cell_state = plan.results
+    history = _Lstm(plan, layer).run(cell_state, layer.time_axis)
+    plan.copy(history.sliced(0, 1, history.shape[0] - 1), sequence.moved(layer.time_axis, 0))
+    plan.copy(_last(history), output_state)
+
+
+@recipe(layers.QLstmLayer, fuses=False)
+def qlstm(plan: Plan, layer: layers.QLstmLayer) -> None:
+    output_state, cell_state, output = plan.results
+    sums = {gate: layer.intermediate_scale(gate) for gate in GATES}
+    new = _last(_Lstm(plan, layer, sums).run(cell_state, hidden=[Element.of(layer.hidden_state)]))
+    plan.copy(new, output_state)
+    plan.copy(new, output)
+
+
+@recipe(layers.QuantizedLstmLayer, fuses=False)
+def quantized_lstm(plan: Plan, layer: layers.QuantizedLstmLayer) -> None:
+    cell_state, output_state = plan.results
+    plan.copy(_last(_Lstm(plan, layer, dict.fromkeys(GATES, GATE_SCALE)).run(cell_state)), output_state)

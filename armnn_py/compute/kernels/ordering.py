@@ -1,0 +1,78 @@
+"""Routines that walk along the first axis in order: running sums and the top k."""
+
+from __future__ import annotations
+
+from armnn_py.compute.arrays import Array, At, Output
+from armnn_py.compute.builder import Builder
+from armnn_py.compute.values import BOOL, F32, I32, Index, Position, Value
+
+
+def running_sum(k: Builder, at: At, y: Output, x: Array, *, exclusive: bool) -> None:
+    """Store the running sums of one line, or of a vector of neighbouring lines."""
+    total = k.variable(k.literal(0, x.element.value_type, k.index(at[-1]).lanes if at else 1))
+    with k.loop(x.shape[0]) as step:
+        before = total.value
+        total.value = before + x[(step, *at)]
+        y[(step, *at)] = before if exclusive else total.value
+
+
+def _ordered_integer(k: Builder, stored: Value) -> Value:
+    """Give an integer that sorts as the element does, with NaN above every number and -0 equal to 0."""
+    if stored.type is not F32:
+        return stored.to(I32) if stored.type is BOOL else stored
+    bits = stored.bits(I32)
+    size = bits & 0x7FFFFFFF
+    return k.select(size > 0x7F800000, 0x7FFFFFFF, k.select(bits < 0, -size, size))
+
+
+class _Heap:
+    """The positions of the best elements of a line so far, with the weakest at the root."""
+
+    def __init__(self, k: Builder, at: At, places: Output, x: Array, largest: bool) -> None:
+        self.k, self.at, self.places, self.x, self.largest = k, at, places, x, largest
+
+    def __getitem__(self, slot: Position) -> Index:
+        return self.k.index(self.places.destination[(slot, *self.at)])
+
+    def __setitem__(self, slot: Position, position: Index) -> None:
+        self.places[(slot, *self.at)] = position.to(self.places.element.data_type)
+
+    def score(self, position: Index) -> Value:
+        """Give an integer that is higher for a better element."""
+        score = _ordered_integer(self.k, self.x.load((position, *self.at)).raw)
+        return score if self.largest else ~score
+
+    def beats(self, a: Index, b: Index) -> Value:
+        """Tell whether the element at one position comes before that at another."""
+        first, second = self.score(a), self.score(b)
+        return (first > second) | ((first == second) & (a < b))
+
+    def sink(self, slot: Position, position: Index, size: Position) -> None:
+        """Put a position in the place of ``slot``, as far down the first ``size`` slots as it belongs."""
+        k = self.k
+        hole = k.variable(k.index(slot).value)
+        with k.loop(self.places.shape[0].bit_length() - 1):
+            left = k.index(hole.value) * 2 + 1
+            with k.when(left < size):
+                right = k.at_most(left + 1, size - 1)
+                weaker = k.select(self.beats(self[left], self[right]), right, left)
+                with k.when(self.beats(position, self[weaker])):
+                    self[k.index(hole.value)] = self[weaker]
+                    hole.value = weaker.value
+        self[k.index(hole.value)] = position
+
+
+def top_k(k: Builder, at: At, values: Output, places: Output, x: Array, *, largest: bool) -> None:
+    """Select and sort the best of one line in O(n log k), with a heap that lives in ``places``."""
+    heap, count = _Heap(k, at, places, x, largest), places.shape[0]
+    with k.loop(count) as turn:
+        heap.sink(count - 1 - turn, count - 1 - turn, count)
+    bar = k.variable(heap.score(heap[0]))
+    with k.loop(count, x.shape[0]) as position, k.when(heap.score(position) > bar.value):
+        heap.sink(0, position, count)
+        bar.value = heap.score(heap[0])
+    with k.loop(count) as turn:
+        last, weakest = count - 1 - turn, heap[0]
+        heap.sink(0, heap[last], last)
+        heap[last] = weakest
+        values[(last, *at)] = x.load((weakest, *at))
