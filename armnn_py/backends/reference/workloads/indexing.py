@@ -70,7 +70,7 @@ _SCATTER: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 
 
 def _turns(targets: np.ndarray) -> list[np.ndarray]:
-    """Group positions in ``targets``: those that name their target for the first time, the second, and so on."""
+    """Group the positions that name their target for the first time, for the second, and so on."""
     order = np.argsort(targets, kind="stable")
     turn = np.arange(len(order)) - np.searchsorted(targets[order], targets[order])
     return np.split(order[np.argsort(turn, kind="stable")], np.cumsum(np.bincount(turn))[:-1])
