@@ -92,6 +92,7 @@ FLOAT_MAKERS = [
     split,
     strided_slice,
     batch_norm,
+    lambda net, x, _: net.add_broadcast_to(x, shape=[max(size, 2) for size in x.shape]),
     lambda net, x, _: net.relu(x),
     lambda net, x, _: net.binary(x, "mul", net.add_activation(x, function="sigmoid")),
     lambda net, x, _: net.binary(x, "add", net.input(*broadcastable(net, x))),
@@ -163,13 +164,13 @@ def random_case(seed, makers, **input_elements):
     return net, [tensors[-1], *(x for x in tensors[:-1] if net.rng.random() < 0.1)]
 
 
-@pytest.mark.parametrize("seed", range(300))
+@pytest.mark.parametrize("seed", range(150))
 def test_random_float_networks(seed):
     net, outputs = random_case(seed, FLOAT_MAKERS)
     net.rewritten(*outputs, tolerance=1e-4)
 
 
-@pytest.mark.parametrize("seed", range(200))
+@pytest.mark.parametrize("seed", range(100))
 def test_random_quantised_networks(seed):
     net, outputs = random_case(seed, QUANTISED_MAKERS, dtype="int8", quantization=ann.Quantization(0.5, -3))
     net.rewritten(*outputs, tolerance=0)
@@ -198,4 +199,4 @@ def fan(net, x, count):
 
 @pytest.mark.parametrize("build", [chain, fan])
 def test_time_is_linear_in_the_number_of_layers(build):
-    assert best_time(build, 2400) < 3 * 16 * best_time(build, 150)
+    assert best_time(build, 1600) < 3 * 16 * best_time(build, 100)

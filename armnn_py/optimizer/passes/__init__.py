@@ -16,7 +16,7 @@ from armnn_py.optimizer.passes.fold_padding import (
 )
 from armnn_py.optimizer.passes.gated_activations import recognise_gated_activation
 from armnn_py.optimizer.passes.integer_products import join_bias, sum_in_integers
-from armnn_py.optimizer.passes.layer_norm import recognise_layer_norm
+from armnn_py.optimizer.passes.layer_norm import recognise_keras_layer_norm, recognise_layer_norm
 from armnn_py.optimizer.passes.matrix_products import (
     fold_transpose_into_weights,
     fold_transposes_into_product,
@@ -25,6 +25,7 @@ from armnn_py.optimizer.passes.matrix_products import (
 from armnn_py.optimizer.passes.merge_moves import (
     merge_reinterprets,
     merge_reshapes,
+    merge_slices,
     merge_transposes,
     transpose_as_reshape,
 )
@@ -38,6 +39,7 @@ from armnn_py.optimizer.passes.remove_identities import (
     remove_round_trip,
 )
 from armnn_py.optimizer.passes.share_siblings import share_siblings
+from armnn_py.optimizer.passes.sink_broadcasts import sink_broadcast
 from armnn_py.optimizer.passes.sink_reinterprets import PickingLayer, sink_reinterpret
 from armnn_py.optimizer.passes.sink_reshapes import sink_reshape
 from armnn_py.optimizer.passes.sink_transposes import sink_transpose
@@ -49,6 +51,7 @@ _TIDY: Phase = [
     (layers.ReshapeLayer, merge_reshapes),
     (layers.ReinterpretLayer, merge_reinterprets),
     (CopyingLayer, remove_copy),
+    (layers.SliceLayer, merge_slices),
     (layers.CastLayer, remove_round_trip),
     (layers.ActivationLayer, remove_implied_clamp),
 ]
@@ -69,11 +72,12 @@ _SIMPLIFY: Phase = [
     (layers.ElementwiseBinaryLayer, remove_neutral_arithmetic),
     (layers.ElementwiseBinaryLayer, simplify_arithmetic),
     (layers.BatchNormalizationLayer, fold_batch_norm),
+    (Layer, sink_broadcast),
     (Layer, share_siblings),
 ]
 
 _USE_INTEGERS: Phase = [
-    (Layer, fold_keeping_integers),
+    (MovingLayer | layers.ReinterpretLayer, fold_constants),
     *_TIDY,
     (MovingLayer, sink_dequantize),
     (layers.ElementwiseBinaryLayer, join_bias),
@@ -87,6 +91,7 @@ _RECOGNISE: Phase = [
     *_FOLD_PADDING,
     (layers.ActivationLayer, merge_clamps),
     (layers.ElementwiseBinaryLayer, recognise_layer_norm),
+    (layers.ElementwiseBinaryLayer, recognise_keras_layer_norm),
     (layers.ElementwiseBinaryLayer, recognise_gated_activation),
     (layers.BatchNormalizationLayer, batch_norm_as_affine),
     (layers.BatchToSpaceNdLayer, recognise_dilation),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from armnn_py.graph import Network, OutputSlot
 from armnn_py.layers import ElementwiseBinaryLayer, MeanLayer
 from armnn_py.optimizer.passes.matching import function_of, is_float32, scalar, split_scalar
@@ -13,33 +15,55 @@ def recognise_layer_norm(network: Network, layer: ElementwiseBinaryLayer) -> Out
     The scale and shift that usually follow are left to ``fold_affine``.
     """
     a, b = layer.inputs
-    if layer.descriptor.operation == "div":
-        return _normalise(network, layer, a, _argument(b, "sqrt"))
-    if layer.descriptor.operation == "mul":
-        return _normalise(network, layer, a, _under_root(b)) or _normalise(network, layer, b, _under_root(a))
+    if _argument(layer.output, "div"):
+        return _normalise(network, a, _argument(b, "sqrt"))
+    if _argument(layer.output, "mul"):
+        return _normalise(network, a, _under_root(b)) or _normalise(network, b, _under_root(a))
     return None
 
 
-def _normalise(
-    network: Network, layer: ElementwiseBinaryLayer, d: OutputSlot, radicand: OutputSlot | None
-) -> OutputSlot | None:
-    if radicand is None or function_of(radicand.layer) != "add" or not is_float32(radicand.layer):
+def recognise_keras_layer_norm(network: Network, layer: ElementwiseBinaryLayer) -> OutputSlot | None:
+    """Replace ``x·k + (beta - mean(x)·k)``, where ``k`` is ``rsqrt(variance + eps)``, perhaps times gamma."""
+    scaled, shift = layer.inputs
+    beta = _argument(shift, "sub")
+    if not beta or not _argument(layer.output, "add") or beta.constant is None:
         return None
-    if not (operands := split_scalar(radicand.layer)) or not is_float32(layer):
+    centre = shift.layer.inputs[1]
+    x, mean = _argument(scaled, "mul"), _argument(centre, "mul")
+    if not x or not mean or (k := scaled.layer.inputs[1]) is not centre.layer.inputs[1]:
         return None
-    variance, eps = operands
-    axes = _mean_axes(variance)
-    if not axes or not 0 <= eps < 1e30 or not _is_square_of(variance.layer.inputs[0], d):
+    root, gamma = k.layer.inputs if _argument(k, "mul") and k.layer.inputs[1].constant else (k, None)
+    if not (spread := _spread(_under_root(root))) or x.shape != layer.output.shape:
         return None
-    if function_of(d.layer) == "sub" and is_float32(d.layer):
-        x, mean = d.layer.inputs
-        if _mean_axes(mean) == axes and mean.layer.inputs[0] is x:
-            return network.add_layer_normalization(x, axes=axes, eps=eps)
+    squares, axes, eps = spread
+    if not _is_mean_of(mean, x, axes) or _subtracted(squares) != [x, mean]:
+        return None
+    return network.add_layer_normalization(x, gamma, beta, axes=axes, eps=eps)
+
+
+def _normalise(network: Network, d: OutputSlot, radicand: OutputSlot | None) -> OutputSlot | None:
+    if not (spread := _spread(radicand)):
+        return None
+    squares, axes, eps = spread
+    difference = d.layer.inputs if _argument(d, "sub") else None
+    if _squared(squares) is not d and not (difference and difference == _subtracted(squares)):
+        return None
+    if difference and _is_mean_of(difference[1], difference[0], axes):
+        return network.add_layer_normalization(difference[0], axes=axes, eps=eps)
     return network.add_layer_normalization(d, axes=axes, eps=eps, rms=True)
 
 
+def _spread(y: OutputSlot | None) -> tuple[OutputSlot, tuple[int, ...], float] | None:
+    """Give the squares, the axes and ``eps`` if ``y`` is ``mean(squares) + eps``."""
+    if not y or not _argument(y, "add") or not (operands := split_scalar(y.layer)):
+        return None
+    variance, eps = operands
+    axes = _mean_axes(variance)
+    return (variance.layer.inputs[0], axes, eps) if axes and 0 <= eps < math.inf else None
+
+
 def _argument(y: OutputSlot, function: str) -> OutputSlot | None:
-    """Give ``x`` if ``y`` is ``function(x)``."""
+    """Give ``x`` if ``y`` is ``function(x)`` or ``function(x, …)``, in float32."""
     return y.layer.inputs[0] if function_of(y.layer) == function and is_float32(y.layer) else None
 
 
@@ -56,11 +80,22 @@ def _mean_axes(y: OutputSlot) -> tuple[int, ...] | None:
     layer, rank = y.layer, y.info.rank
     if not isinstance(layer, MeanLayer) or not layer.descriptor.keep_dims or not is_float32(layer):
         return None
-    named = range(rank) if layer.descriptor.axes is None else layer.descriptor.axes
-    return tuple(sorted(axis % rank - rank for axis in named))
+    return tuple(axis - rank for axis in layer.axes)
 
 
-def _is_square_of(y: OutputSlot, d: OutputSlot) -> bool:
+def _is_mean_of(y: OutputSlot, x: OutputSlot, axes: tuple[int, ...]) -> bool:
+    return _mean_axes(y) == axes and y.layer.inputs[0] is x
+
+
+def _squared(y: OutputSlot) -> OutputSlot | None:
+    """Give ``d`` if ``y`` is ``d²``."""
+    factor = _argument(y, "mul")
+    return factor if factor and factor is y.layer.inputs[1] else _argument(y, "square")
+
+
+def _subtracted(y: OutputSlot) -> list[OutputSlot] | None:
+    """Give ``a`` and ``b`` if ``y`` is ``(a - b)²``."""
     if _argument(y, "squared_difference"):
-        return function_of(d.layer) == "sub" and y.layer.inputs == d.layer.inputs
-    return _argument(y, "square") is d or (_argument(y, "mul") is d and y.layer.inputs[1] is d)
+        return y.layer.inputs
+    d = _squared(y)
+    return d.layer.inputs if d and _argument(d, "sub") else None

@@ -1,9 +1,11 @@
-"""Consecutive transposes, reshapes and reinterpretations become one, or none."""
+"""Consecutive transposes, reshapes, slices and reinterpretations become one, or none."""
 
 from __future__ import annotations
 
+import operator
+
 from armnn_py.graph import Network, OutputSlot
-from armnn_py.layers import ReinterpretLayer, ReshapeLayer, TransposeLayer
+from armnn_py.layers import ReinterpretLayer, ReshapeLayer, SliceLayer, TransposeLayer
 from armnn_py.optimizer.passes.moving import moves_data, reshaped, transposed
 
 
@@ -21,6 +23,15 @@ def merge_reshapes(network: Network, layer: ReshapeLayer) -> OutputSlot | None:
     if isinstance(x.layer, ReshapeLayer) or x.shape == shape:
         return reshaped(network, x, shape)
     return None
+
+
+def merge_slices(network: Network, layer: SliceLayer) -> OutputSlot | None:
+    """A box within a box is a box."""
+    outer = layer.inputs[0].layer
+    if not isinstance(outer, SliceLayer) or not outer.inputs[0].info.same_elements(outer.output.info):
+        return None
+    begin = map(operator.add, outer.descriptor.begin, layer.descriptor.begin)
+    return network.add_like(layer, outer.inputs, begin=tuple(begin)).output
 
 
 def merge_reinterprets(network: Network, layer: ReinterpretLayer) -> OutputSlot | None:

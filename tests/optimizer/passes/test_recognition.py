@@ -93,3 +93,15 @@ def test_means_over_other_elements_are_not_layer_norm(net, centre, spread, remai
     d = net.binary(x, "sub", mean(net, x, **centre))
     root = net.unary("sqrt", net.binary(mean(net, net.binary(d, "mul", d), **spread), "add", 1e-5))
     assert net.rewritten(net.binary(d, "div", root)) == remaining
+
+
+@pytest.mark.parametrize("has_gamma", [True, False])
+@pytest.mark.parametrize("centre_axis", [1, 0])
+def test_the_layer_norm_of_keras_is_recognised(net, has_gamma, centre_axis):
+    x = net.input(3, 4)
+    centre = mean(net, x, axes=(centre_axis,))
+    k = net.unary("rsqrt", net.binary(mean(net, net.binary(x, "squared_difference", centre)), "add", 1e-3))
+    k = net.binary(k, "mul", net.random(4)) if has_gamma else k
+    shift = net.binary(net.random(4), "sub", net.binary(centre, "mul", k))
+    remaining = net.rewritten(net.binary(net.binary(x, "mul", k), "add", shift))
+    assert (remaining == "LayerNormalization") == (centre_axis == 1)

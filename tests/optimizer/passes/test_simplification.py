@@ -128,3 +128,16 @@ def test_the_given_network_is_left_as_it_is(net):
     before = [(layer, layer.inputs, layer.descriptor) for layer in net.layers]
     ann.optimize(net, ["CpuRef"])
     assert [(layer, layer.inputs, layer.descriptor) for layer in net.layers] == before
+
+
+def test_slices_merge(net):
+    outer = net.add_slice(net.given(np.arange(9, dtype="f4")), begin=(2,), size=(6,))
+    assert net.rewritten(net.add_slice(outer, begin=(3,), size=(2,))) == "Slice"
+    assert net.results[0].tolist() == [5, 6]
+
+
+def test_a_broadcast_sinks_until_a_layer_does_it_anyway(net):
+    mask = net.relu(net.add_broadcast_to(net.input(3), shape=(2, 3)))
+    assert net.rewritten(net.binary(mask, "add", net.input(2, 1))) == "relu add"
+    assert net.remaining[0].output.shape == (3,)
+    assert net.rewritten(mask) == "relu add BroadcastTo"
