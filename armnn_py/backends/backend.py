@@ -135,9 +135,11 @@ class LayerSupport:
         return query(self, name)
 
     def __dir__(self) -> list[str]:
+        from armnn_py.backends.queries import ALIASES
+
         return [
             *super().__dir__(),
-            *(f"is_{name}_supported" for name in ("input", "output", "constant", *LAYER_TYPES)),
+            *(f"is_{name}_supported" for name in ("input", "output", "constant", *LAYER_TYPES, *ALIASES)),
         ]
 
 
