@@ -1,7 +1,7 @@
 """A seeded random one-layer network for every layer type, and the tolerances between backends.
 
 ``GENERATORS[name](rng)`` gives a network and its input arrays; ``name`` is what follows ``Network.add_``.
-The generators that ``OPERATIONS`` lists also take one of its operations: ``GENERATORS[name](rng, operation)``.
+Those that ``OPERATIONS`` lists also take one of its operations: ``GENERATORS[name](rng, operation)``.
 """
 
 from functools import partial
@@ -313,8 +313,8 @@ def _is_exact(slot):
 def assert_agrees(got, want, network):
     """Compare two backends' outputs for a one-layer network.
 
-    Plain integers, bool, moves and integer products are exact, and other quantised results agree within a step.
-    Floats agree within 1e-5 (float16: 2e-3) of the largest output, or of 1, the size of the inputs, if more.
+    Plain integers, bool, moves and integer products are exact, and other quantised results agree within a
+    step. Floats agree within 1e-5 (float16: 2e-3) of the largest output, or of the inputs' size, 1, if more.
     """
     for actual, expected, output in zip(got, want, network.output_layers, strict=True):
         slot = output.inputs[0]

@@ -114,14 +114,14 @@ class Draft:
         values = np.where(self.rng.random(shape) < 0.05, extreme, values)
         return self.given(values.astype(dtype), None, self.chance(0.3))
 
-    def finish(self, method, *inputs, **fields):
+    def finish(self, method, /, *inputs, **fields):
         """Add the layer and its outputs, and give the network and its input arrays."""
         results = getattr(self.net, f"add_{method}")(*inputs, **fields)
         for index, slot in enumerate(results if isinstance(results, tuple) else [results]):
             self.net.add_output(f"y{index}", slot)
         return self.net, self.inputs
 
-    def finish_scaled(self, kind, method, *inputs, **fields):
+    def finish_scaled(self, kind, method, /, *inputs, **fields):
         """Finish, giving a quantised output a range that nearly holds its values, so that a few saturate."""
         if kind in QUANTIZED:
             probe = getattr(self.net, f"add_{method}")(*inputs, **fields, dtype="float32")
@@ -132,6 +132,6 @@ class Draft:
             fields |= {"dtype": kind.removeprefix("q"), "quantization": quantization}
         return self.finish(method, *inputs, **fields)
 
-    def finish_moved(self, kind, method, *inputs, **fields):
+    def finish_moved(self, kind, method, /, *inputs, **fields):
         """Finish a layer that moves data, which sometimes requantises."""
         return self.finish_scaled(kind if self.chance(0.3) else None, method, *inputs, **fields)

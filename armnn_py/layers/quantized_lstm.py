@@ -149,9 +149,14 @@ class QuantizedLstmLayer(RecurrentLayer[Descriptor]):
 
     The cell state comes before the output state, among the inputs and among the two outputs. The step is that
     of :class:`RecurrentLayer` with :math:`g = \tanh` and all four gates, on the real numbers that the tensors
-    stand for. These values, and no others, are rounded (halves to even) and saturated:
+    stand for, but with the weights in the order that Arm NN and Android's ``QUANTIZED_16BIT_LSTM`` read them.
+    A gate's two matrices are joined with the recurrent one first, and the activations with the input first:
 
-    1. Each gate's sum :math:`W_k x + R_k h + b_k`, to int16 steps of :math:`2^{-12}`.
+    .. math:: z_k = [R_k \; W_k] \begin{bmatrix} x \\ h \end{bmatrix} + b_k
+
+    These values, and no others, are rounded (halves to even) and saturated:
+
+    1. Each gate's sum :math:`z_k`, to int16 steps of :math:`2^{-12}`.
     2. The new cell state, to its own elements, before the output uses it.
     3. The new output state, to its own elements.
 

@@ -81,7 +81,7 @@ class RefDetectionPostProcessWorkload(RefWorkload[DetectionPostProcessLayer]):
             batch = np.concatenate([kept, candidates[start : start + _BATCH]])
             corners = boxes(batch)
             overlaps = _overlaps(corners, corners[:, len(kept) :], d.nms_iou_threshold)
-            survivors, suppressed = list(range(len(kept))), overlaps[: len(kept)].any(0)
+            survivors, suppressed = list(range(len(kept))), np.asarray(overlaps[: len(kept)].any(0))
             for i in np.flatnonzero(~suppressed).tolist():
                 if not suppressed[i]:
                     survivors.append(len(kept) + i)

@@ -54,7 +54,7 @@ class RefGatherElementsWorkload(RefLookupWorkload[GatherElementsLayer]):
     """Define the result of :class:`~armnn_py.layers.GatherElementsLayer`."""
 
     def compute(self, x: np.ndarray, indices: np.ndarray) -> np.ndarray:
-        coordinates = list(np.indices(indices.shape, sparse=True))
+        coordinates: list[np.ndarray] = list(np.indices(indices.shape, sparse=True))
         coordinates[self.layer.descriptor.axis] = indices
         return self.look_up(x, coordinates, indices.shape)
 

@@ -139,5 +139,8 @@ class RefQuantizedLstmWorkload(RefQuantizedRecurrentWorkload[QuantizedLstmLayer]
 
     def compute(self, *inputs: np.ndarray | None) -> list[np.ndarray]:
         tensors = self.named(inputs)
+        for gate in GATES.values():
+            joined = np.hstack([tensors[gate.recurrent], tensors[gate.weights]])
+            tensors[gate.weights], tensors[gate.recurrent] = np.hsplit(joined, [tensors["x"].shape[1]])
         h, c = self.step(tensors, tensors["x"], tensors["output_state"], tensors["cell_state"])
         return [c, h]

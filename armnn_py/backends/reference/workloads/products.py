@@ -78,7 +78,7 @@ class RefConvolutionWorkload(RefProductWorkload[ProductT]):
         d, sums = self.layer.descriptor, self.zero_sums()
         x, weights = channels_last(x, d.layout), channels_last(weights, d.layout)
         for tap, windows, pixels in taps(sums.shape[1:-1], x.shape[1:-1], weights.shape[1:-1], d):
-            sums[windows] += _mix_channels(x[pixels], weights[:, *tap], d.groups)
+            sums[windows] += _mix_channels(x[pixels], np.moveaxis(weights, 0, -2)[tap], d.groups)
         return in_layout(self.finish(sums, bias), d.layout)
 
 
@@ -125,5 +125,5 @@ class RefTransposeConvolution2dWorkload(RefProductWorkload[TransposeConvolution2
         d, sums = self.layer.descriptor, self.zero_sums()
         x, weights = channels_last(x, d.layout), channels_last(weights, d.layout)
         for tap, sources, targets in taps(x.shape[1:-1], sums.shape[1:-1], weights.shape[1:-1], d):
-            sums[targets] += _mix_channels(x[sources], weights[:, *tap], d.groups)
+            sums[targets] += _mix_channels(x[sources], np.moveaxis(weights, 0, -2)[tap], d.groups)
         return in_layout(self.finish(sums, bias), d.layout)
