@@ -14,7 +14,7 @@ from armnn_py.backends.reference.workload import RefWorkload
 from armnn_py.layers import DetectionPostProcessLayer
 
 #: The number of candidates whose overlaps are found at once.
-_BATCH = 48
+_BATCH = 32
 
 #: Gives the boxes ``[4, n]`` of ``n`` anchors.
 Boxes = Callable[[np.ndarray], np.ndarray]
