@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from armnn_py.compute.kernel import blocks
@@ -124,7 +125,28 @@ def product_blocking(
     if by_panel and panel_blocks * row_blocks < wanted // 2:
         row_blocks = min(tiles, blocks(wanted // 2, panel_blocks))
     prefetch = weight_bytes * shape.batches > target.cache_bytes and tiles > 1
-    return Blocking(blocks(tiles, row_blocks), blocks(panels, panel_blocks), staged, by_panel, prefetch)
+    output_bytes = shape.batches * shape.rows * shape.columns * arithmetic.input.itemsize
+    scattered = (
+        arithmetic.sum is F32 and output_bytes > target.cache_bytes // 2 and panels > 2 and shape.depth >= 32
+    )
+    sizes = blocks(tiles, row_blocks), blocks(panels, panel_blocks)
+    return Blocking(*sizes, staged, by_panel, prefetch, prefetch_outputs=scattered)
+
+
+def winograd_block(window: Window, images: int, channels: int, columns: int, target: Target) -> int | None:
+    """Give the size of Winograd's output blocks, or ``None`` if the direct convolution is about as fast."""
+    if [(slide.size, slide.stride, slide.dilation) for slide in window] != [(3, 1, 1)] * 2 or target.is_gpu:
+        return None
+    pairs, rate = channels * columns, 2 * target.lanes
+
+    def cycles(block: int, points: int, moves: int) -> float:
+        products = images * math.prod(blocks(slide.count, block) for slide in window) * points
+        # Transformed weights are larger, and large weights come from memory at about five bytes a cycle.
+        return max(products * pairs / rate, points * pairs * 0.8) + products * moves
+
+    direct = cycles(1, 9, 0)
+    best, block = min((cycles(n, (n + 2) ** 2, channels + columns), n) for n in (2, 4))
+    return block if best < 0.8 * direct else None
 
 
 def depthwise_arithmetic(x: Element, window: Window, constant: bool) -> Arithmetic:

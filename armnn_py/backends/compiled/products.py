@@ -45,7 +45,7 @@ def product_kernel(plan: Plan, x: Operand, weights: Weights, result: Result, win
         panels.broadcast((*batch, *panels.shape[-3:])),
         starts and starts.broadcast((*batch, columns)),
         scales and scales.broadcast((*batch, columns)),
-        _zeros(plan, x, axes=1) if needs_zeros else None,
+        zeros_like(plan, x, axes=1) if needs_zeros else None,
         result,
         window,
         arithmetic,
@@ -84,7 +84,7 @@ def _panels(plan: Plan, weights: Weights, tile: Tile, arithmetic: Arithmetic, ro
     return weights.panels(plan, tile.width, arithmetic.step, stored)
 
 
-def _zeros(plan: Plan, x: Operand, axes: int) -> Operand:
+def zeros_like(plan: Plan, x: Operand, axes: int) -> Operand:
     """Make real zeros that reach as far as the last ``axes`` of ``x`` do."""
     reach = 1 + sum(
         max(size - 1, 0) * stride for size, stride in zip(x.shape[-axes:], x.strides[-axes:], strict=True)
@@ -104,7 +104,7 @@ def convolve_depthwise(plan: Plan, x: Operand, weights: Weights, result: Result,
         plan, channels, arithmetic, arithmetic.sum if is_float_exact or arithmetic.sum is not F32 else I32
     )
     needs_zeros = any(slide.is_padded for slide in window) or not strip.whole_row
-    zeros = _zeros(plan, x, axes=2) if needs_zeros else None
+    zeros = zeros_like(plan, x, axes=2) if needs_zeros else None
     scales = weights.padded_scales(plan, channels)
     plan.launch(Depthwise(x.plain(), taps, starts, scales, zeros, result, window, arithmetic, strip))
 

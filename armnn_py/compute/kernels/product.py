@@ -6,6 +6,7 @@ panels of ``tile.width`` columns: ``[panels, depth / step, width * step]``, padd
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,10 @@ from armnn_py.compute.kernels.window import Window, tap_count
 from armnn_py.compute.operand import Operand
 from armnn_py.compute.result import Result
 from armnn_py.compute.values import Index, Pointer, Position, Value, Variable
+
+Sums = Sequence[Sequence[Variable]]
+#: A row, the columns in each lane, and their sums.
+Place = tuple[Position, Index, Value]
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class Blocking:
     by_panel: bool = False
     #: Whether each panel is fetched while the one before it is in use.
     prefetch: bool = False
+    #: Whether a tile's outputs are fetched before its sums are taken.
+    prefetch_outputs: bool = False
 
 
 @dataclass(frozen=True)
@@ -124,10 +131,10 @@ class Product(Kernel):
             row_block, panel_block = panel_block, row_block
         tiles = k.span(row_block, blocking.tiles, blocks(self._rows, tile.rows))
         row_shape = self.result.shape[len(batch) : -1]
-        rows: InPlaceRows | StagedRows = InPlaceRows(x, zeros, batch, row_shape, self.window, self.arithmetic)
-        if blocking.staged:
-            rows = StagedRows(rows, tiles[0] * tile.rows, tiles[1] * tile.rows, blocking.tiles * tile.rows)
+        source = InPlaceRows(x, zeros, batch, row_shape, self.window, self.arithmetic)
+        rows = StagedRows(source, tiles, tile.rows, blocking.tiles) if blocking.staged else source
         result = result.merged(*[1] * len(batch), len(row_shape), 1)
+        drain = self._from_registers if k.target.is_gpu else self._through_memory
 
         for panel in k.each_of(panel_block, blocking.panels, weights.shape[-3]):
             packed = weights.pointer + weights.offset((*batch, panel, 0, 0))
@@ -135,19 +142,21 @@ class Product(Kernel):
                 k.index(panel * tile.width + v * tile.lanes).ramp(tile.lanes) for v in range(tile.vectors)
             ]
             for number in k.each_of(row_block, blocking.tiles, blocks(self._rows, tile.rows)):
+                if blocking.prefetch_outputs:
+                    self._prefetch_outputs(k, result, batch, number * tile.rows, panel * tile.width)
                 zero = k.literal(0, self.arithmetic.sum, tile.lanes)
                 initial = [bias[(*batch, column)] if bias else zero for column in columns]
                 sums = [[k.variable(value) for value in initial] for _ in range(tile.rows)]
                 for pointers, first_step, steps in rows.runs(number * tile.rows, tile.rows):
                     self._multiply(k, sums, rows, pointers, packed, first_step, steps, number - tiles[0])
-                for row, column, total in self._drain(k, sums, number * tile.rows, panel):
+                for row, column, total in drain(k, sums, number * tile.rows, panel):
                     scale = scales[(*batch, column)] if scales else None
                     result[(*batch, row, column)] = finish(total, scale, result.element)
 
     def _multiply(
         self,
         k: Builder,
-        sums: Sequence[Sequence[Variable]],
+        sums: Sums,
         rows: InPlaceRows | StagedRows,
         pointers: Sequence[Pointer],
         panel: Pointer,
@@ -172,44 +181,44 @@ class Product(Kernel):
                     for total, weight in zip(totals, vectors, strict=True):
                         total.add_product(value, weight.to(self.arithmetic.weight))
 
-    def _drain(
-        self, k: Builder, sums: Sequence[Sequence[Variable]], first_row: Position, panel: Position
-    ) -> Iterator[tuple[Position, Index, Value]]:
-        """Visit the sums that lie within the result."""
-        tile, first_column = self.tile, panel * self.tile.width
-        whole_panels, rest = divmod(self.result.shape[-1], tile.width)
-        widths = [(tile.width, not rest or panel < whole_panels)] if whole_panels else []
-        widths += [(rest, not whole_panels or panel == whole_panels)] if rest else []
-        if k.target.is_gpu:
-            for row, totals in enumerate(sums):
-                for width, applies in widths:
-                    with k.when(
-                        k.all_of(
-                            [
-                                applies,
-                                row < (self._rows % tile.rows or tile.rows) or first_row + row < self._rows,
-                            ]
-                        )
-                    ):
-                        for start, total in zip(range(0, width, tile.lanes), totals, strict=False):
-                            lanes = min(tile.lanes, width - start)
-                            yield (
-                                first_row + row,
-                                k.index(first_column + start).ramp(lanes),
-                                total.value.part(0, lanes),
-                            )
-            return
-        # Going through memory costs little, and the tail is then compiled once instead of once a register.
+    def _prefetch_outputs(
+        self, k: Builder, result: Output, batch: Any, first_row: Position, column: Position
+    ) -> None:
+        """Fetch the lines that the tail will touch while the sums are taken; a tile's rows lie far apart."""
+        for array in (result.destination, *result.sides):
+            if array.operand.strides[-1] == 1 and any(array.operand.strides[:-1]):
+                for row in range(self.tile.rows):
+                    for start in range(0, self.tile.width, 64 // array.element.data_type.itemsize):
+                        k.prefetch(array.pointer + array.offset((*batch, first_row + row, column + start)))
+
+    def _widths(self, panel: Position) -> list[tuple[int, Value | bool]]:
+        """Give each number of columns that a panel may hold, and the condition for it."""
+        whole_panels, rest = divmod(self.result.shape[-1], self.tile.width)
+        widths = [(self.tile.width, not rest or panel < whole_panels)] if whole_panels else []
+        return widths + ([(rest, not whole_panels or panel == whole_panels)] if rest else [])
+
+    def _from_registers(
+        self, k: Builder, sums: Sums, first_row: Position, panel: Position
+    ) -> Iterator[Place]:
+        """Visit the sums that lie within the result, unrolled: a GPU keeps indexed arrays in slow memory."""
+        tile = self.tile
+        for (row, totals), (width, applies) in itertools.product(enumerate(sums), self._widths(panel)):
+            exists = row < (self._rows % tile.rows or tile.rows) or first_row + row < self._rows
+            with k.when(k.all_of([applies, exists])):
+                for start, total in zip(range(0, width, tile.lanes), totals, strict=False):
+                    column = k.index(panel * tile.width + start).ramp(min(tile.lanes, width - start))
+                    yield first_row + row, column, total.value.part(0, column.lanes)
+
+    def _through_memory(
+        self, k: Builder, sums: Sums, first_row: Position, panel: Position
+    ) -> Iterator[Place]:
+        """Visit the sums that lie within the result in a loop, so that the tail is compiled only once."""
+        tile = self.tile
         spilled = k.scratch(self.arithmetic.sum, tile.rows * tile.width)
-        for row, totals in enumerate(sums):
-            for v, total in enumerate(totals):
-                spilled[k.index(row * tile.width + v * tile.lanes).ramp(tile.lanes)] = total.value
-        count = (
-            tile.rows
-            if self._rows % tile.rows == 0
-            else k.at_most(k.index(self._rows - first_row), tile.rows)
-        )
-        for width, applies in widths:
-            with k.when(applies), k.loop(count) as row:
+        for number, total in enumerate(itertools.chain(*sums)):
+            spilled[k.index(number * tile.lanes).ramp(tile.lanes)] = total.value
+        count = k.at_most(k.index(self._rows - first_row), tile.rows) if self._rows % tile.rows else tile.rows
+        for width, applies in self._widths(panel):
+            with k.when(applies), k.loop(count, may_be_empty=False) as row:
                 for column in k.vectors(width, k.target.vector_lanes):
-                    yield first_row + row, column + first_column, spilled[row * tile.width + column]
+                    yield first_row + row, column + panel * tile.width, spilled[row * tile.width + column]

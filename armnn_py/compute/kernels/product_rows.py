@@ -72,7 +72,10 @@ class InPlaceRows:
 class StagedRows:
     """Copies a block of rows to private memory first: converted once, with their taps side by side."""
 
-    def __init__(self, source: InPlaceRows, first: Position, stop: Position, capacity: int) -> None:
+    def __init__(
+        self, source: InPlaceRows, tiles: tuple[Position, Position], tile_rows: int, most_tiles: int
+    ) -> None:
+        first, stop, capacity = tiles[0] * tile_rows, tiles[1] * tile_rows, most_tiles * tile_rows
         self.k, self.source, self.first, self.arithmetic = source.k, source, first, source.arithmetic
         depth = tap_count(source.window) * source.channels
         self.steps = blocks(depth, self.arithmetic.step)
@@ -80,7 +83,7 @@ class StagedRows:
         self.scratch = self.k.scratch(self.arithmetic.input, capacity * self.pitch)
         with self.k.loop(first, stop) as row:
             line = self.scratch + (row - first) * self.pitch
-            self._stage(line, source.coordinates(row, capacity))
+            self._stage(line, source.coordinates(row, tile_rows))
             for unused in range(depth, self.pitch):
                 line[unused] = 0
 

@@ -15,9 +15,11 @@ from armnn_py.backends.compiled.images import channels_last, sliding_window
 from armnn_py.backends.compiled.plan import Plan
 from armnn_py.backends.compiled.products import convolve_depthwise, multiply
 from armnn_py.backends.compiled.weights import Weights
+from armnn_py.backends.compiled.winograd import convolve_by_winograd
 from armnn_py.compute.kernels.window import Slide, Window
 from armnn_py.compute.operand import Operand
 from armnn_py.compute.result import Result
+from armnn_py.compute.selector import winograd_block
 
 
 def _weights(
@@ -32,6 +34,10 @@ def _weights(
 
 def _convolve(plan: Plan, x: Operand, weights: Weights, result: Result, window: Window, groups: int) -> None:
     """Convolve channels-last views. Groups become the batch of the product."""
+    if groups == 1 and weights.is_constant and x.element.data_type.is_float:
+        block = winograd_block(window, x.shape[0], x.shape[-1], result.shape[-1], plan.target)
+        if block:
+            return convolve_by_winograd(plan, x, weights, result, window, block)
     if groups > 1:
 
         def by_group(view: Any, axis: int) -> Any:
@@ -45,7 +51,7 @@ def _convolve(plan: Plan, x: Operand, weights: Weights, result: Result, window: 
         weights = Weights(
             by_group(weights.matrix, 0), bias, 1, table(weights.scales), table(weights.zero_points)
         )
-    multiply(plan, x, weights, result, window)
+    return multiply(plan, x, weights, result, window)
 
 
 @recipe(layers.Convolution2dLayer, layers.Convolution3dLayer)

@@ -1,0 +1,127 @@
+"""Winograd's minimal filtering for 3×3 convolutions of stride 1.
+
+An ``m`` × ``m`` block of outputs takes ``(m + 2)²`` products a channel pair instead of ``9 m²``. The input's
+patches and the weights are transformed, multiplied as ``(m + 2)²`` separate matrix products, and transformed
+back. Each transform is a small matrix applied along the rows and then along the columns.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from armnn_py.compute.arrays import Array, Output
+from armnn_py.compute.builder import Builder
+from armnn_py.compute.values import F32, Value
+
+#: The interpolation points for each block size; infinity is the last. These round less than ±1 and ±2.
+_POINTS = {2: (0, 1, -1), 4: (0, 0.625, -0.625, 1.5, -1.5)}
+
+
+def _matrices(block: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Give the transforms of the input, the weights and the output, by Lagrange interpolation."""
+    points = np.array(_POINTS[block], np.float64)
+    others = [np.delete(points, i) for i in range(len(points))]
+    inputs = np.array([[*np.poly(rest)[::-1], 0] for rest in others] + [np.poly(points)[::-1]])
+    norms = np.array([np.prod(point - rest) for point, rest in zip(points, others, strict=True)])
+    weights = np.vstack([np.vander(points, 3, increasing=True) / norms[:, None], [0, 0, 1]])
+    outputs = np.vstack([np.vander(points, block, increasing=True), np.eye(block)[-1]]).T
+    return inputs, weights, outputs
+
+
+def transformed_weights(weights: np.ndarray, block: int) -> np.ndarray:
+    """Turn ``[outputs, 3, 3, channels]`` into ``[(block + 2)², channels, outputs]``."""
+    matrix = _matrices(block)[1]
+    taps = np.ascontiguousarray(weights.transpose(1, 2, 3, 0), np.float32).reshape(9, -1)
+    with np.errstate(all="ignore"):  # einsum, because BLAS would leave its threads spinning on our cores
+        return np.einsum("pt,tn->pn", np.kron(matrix, matrix).astype(np.float32), taps)
+
+
+def _combined(k: Builder, terms: Sequence[tuple[float, Value]]) -> Value:
+    (factor, total), *rest = sorted(terms, key=lambda term: term[0] != 1)
+    total = total if factor == 1 else total * factor
+    for factor, value in rest:
+        total = (
+            total + value if factor == 1 else total - value if factor == -1 else k.mad(value, factor, total)
+        )
+    return total
+
+
+def _spread_out(k: Builder, values: Sequence[Value], block: int) -> list[Value]:
+    """Apply the input transform. The rows of two opposite points share their even and their odd terms."""
+    matrix = _matrices(block)[0]
+
+    def terms(row: int, columns: range) -> Value:
+        return _combined(
+            k, [(float(matrix[row, c]), values[c]) for c in columns if abs(matrix[row, c]) > 1e-9]
+        )
+
+    results = [terms(0, range(block + 2))]
+    for row in range(1, block + 1, 2):
+        even, odd = terms(row, range(0, block + 2, 2)), terms(row, range(1, block + 2, 2))
+        results += [even + odd, even - odd]
+    return [*results, terms(block + 1, range(block + 2))]
+
+
+def _gathered_in(k: Builder, values: Sequence[Value], block: int) -> list[Value]:
+    """Apply the output transform. Even rows take the sum of two opposite points, and odd rows their difference."""
+    matrix, results = _matrices(block)[2], []
+    for row in range(block):
+        pairs = range(1, block + 1, 2)
+        terms = [
+            (float(matrix[row, c]), values[c] - values[c + 1] if row % 2 else values[c] + values[c + 1])
+            for c in pairs
+        ]
+        results.append(_combined(k, terms + [(1, values[c]) for c in (0, block + 1) if matrix[row, c]]))
+    return results
+
+
+def winograd_input(
+    k: Builder,
+    at: tuple[Any, ...],
+    patches: Output,
+    x: Array,
+    zeros: Array,
+    *,
+    block: int,
+    before: tuple[int, int],
+) -> None:
+    """Transform one patch of ``[batch, height, width, channels]`` into ``[points, batch, down, across, channels]``."""
+    image, down, across, channel = at
+    size, lanes = block + 2, k.index(channel).lanes
+    halfway = k.scratch(F32, size * size * lanes)
+    with k.loop(size) as i:
+        row = down * block + i - before[0]
+        line = k.select(row.within(x.shape[1]), x.pointer + x.offset((image, row, 0, 0)), zeros.pointer)
+        columns = [k.index(across * block + j - before[1]) for j in range(size)]
+        places = [
+            k.select(c.within(x.shape[2]), line + c * x.operand.strides[2], zeros.pointer) for c in columns
+        ]
+        for j, value in enumerate(_spread_out(k, [p[channel * x.operand.strides[3]] for p in places], block)):
+            halfway[((i + j * size) * lanes).ramp(lanes)] = value
+    with k.loop(size) as j:
+        column = [halfway.vector((j * size + n) * lanes, lanes) for n in range(size)]
+        for n, value in enumerate(_spread_out(k, column, block)):
+            patches[(j + n * size, *at)] = value
+
+
+def winograd_output(
+    k: Builder, at: tuple[Any, ...], y: Output, products: Array, bias: Array | None, *, block: int
+) -> None:
+    """Transform one block of ``[points, batch, down, across, channels]`` back, add the bias and store it."""
+    image, down, across, channel = at
+    size, lanes = block + 2, k.index(channel).lanes
+    halfway, finished = k.scratch(F32, size * block * lanes), k.scratch(F32, block * lanes)
+    with k.loop(size) as j:
+        for n, value in enumerate(
+            _gathered_in(k, [products[(j + i * size, *at)] for i in range(size)], block)
+        ):
+            halfway[((j + n * size) * lanes).ramp(lanes)] = value
+    with k.loop(*k.span(down, block, y.shape[1])) as row:
+        line = [halfway.vector(((row - down * block) * size + n) * lanes, lanes) for n in range(size)]
+        for n, value in enumerate(_gathered_in(k, line, block)):
+            finished[k.index(n * lanes).ramp(lanes)] = value + bias[channel] if bias else value
+        with k.loop(*k.span(across, block, y.shape[2])) as column:
+            y[image, row, column, channel] = finished.vector((column - across * block) * lanes, lanes)
