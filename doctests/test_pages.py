@@ -4,11 +4,14 @@ import doctest
 import re
 import shlex
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from click.testing import CliRunner
 
+from armnn_py.backends import registry
 from armnn_py.cli import main
+from armnn_py.graph.layer import LAYER_TYPES
 from armnn_py.spec.examples import run_doctests
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -30,6 +33,13 @@ def check_commands(session):
         assert not shown or doctest.OutputChecker().check_output(timeless, result.output, flags), (
             result.output
         )
+
+
+@pytest.fixture(autouse=True)
+def registries():
+    """Forget the layers and backends that a page defines."""
+    with mock.patch.dict(LAYER_TYPES), mock.patch.dict(registry._backends):
+        yield
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

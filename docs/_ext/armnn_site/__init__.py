@@ -30,6 +30,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("autodoc-process-signature", docstrings.signature, priority=100)
     app.connect("html-page-context", sidebar.before_furo, priority=100)
     app.connect("html-page-context", sidebar.after_furo, priority=900)
+    app.connect("html-page-context", references.mend_back_links, priority=100)
     app.connect("missing-reference", references.resolve)
     app.add_html_math_renderer("mathml", (mathml.inline, None), (mathml.block, None))
     return {"parallel_read_safe": True}

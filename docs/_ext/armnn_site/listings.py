@@ -17,6 +17,7 @@ from armnn_py.backends.compiled.workload import write_plan
 from armnn_py.compute.kernel import Kernel
 from armnn_py.compute.llvm.builder import llvm_source
 from armnn_py.compute.llvm.machine import Machine
+from armnn_py.compute.opencl.builder import opencl_source
 from armnn_py.compute.target import Target
 from armnn_py.graph import Layer
 from armnn_site import rst, support
@@ -31,8 +32,13 @@ def _llvm() -> tuple[str, str, Target, Callable[[Kernel], str]]:
     return "LLVM IR for AVX2", "llvm", target, lambda kernel: llvm_source(kernel, target, machine)
 
 
+def _opencl() -> tuple[str, str, Target, Callable[[Kernel], str]]:
+    target = Target(lanes=4, registers=32, cores=8, widest=4, is_gpu=True, group_size=128)
+    return "OpenCL C for a GPU", "c", target, lambda kernel: opencl_source(kernel, target)
+
+
 #: Gives a backend's language, its lexer, a typical target, and the function that writes a kernel.
-_WRITERS = {"CpuAcc": _llvm}
+_WRITERS = {"CpuAcc": _llvm, "GpuAcc": _opencl}
 
 
 @functools.cache

@@ -10,6 +10,7 @@ import builtins
 import functools
 import inspect
 import pkgutil
+import re
 import sys
 import typing
 from collections.abc import Iterator
@@ -95,3 +96,10 @@ def attribute_comment(owner: type, name: str) -> str:
     except PycodeError:  # a built-in class has no source
         return ""
     return " ".join(comments.get((owner.__qualname__, name), ())).strip()
+
+
+def mend_back_links(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
+    """Correct a listing's links to the reference: viewcode takes a file's classes to be in one package."""
+    if page.startswith("_modules/"):
+        link = r"reference/([\w.]+)\.(\w+)\.html#[\w.]*?\.\2\b"
+        context["body"] = re.sub(link, r"reference/\1.\2.html#\1.\2", context["body"])
