@@ -30,24 +30,33 @@ _REAL = Element(F32)
 _UNIT_CYCLES = 8
 
 
-def _joined_floats(plan: Plan, parts: Sequence[Operand]) -> Operand:
-    """Join whole tensors of one shape along their first axis, as float32; at load if they are constant."""
+def _joined_floats(plan: Plan, *bands: Sequence[Operand]) -> Operand:
+    """Join whole tensors as float32, at load if they are constant.
+
+    Those of a band lie side by side along their last axis, and the bands follow along the first.
+    """
+    parts = [part for band in bands for part in band]
     if len(parts) == 1 and parts[0].element == _REAL:
         return parts[0]
-    rows, *rest = parts[0].shape
-    shape, tensors = (rows * len(parts), *rest), [part.buffer.tensor for part in parts]
+    widths, shape = [part.shape[-1] for part in bands[0]], list(parts[0].shape)
+    shape[-1] = sum(widths)
+    rows, shape[0] = shape[0], shape[0] * len(bands)
+    tensors, elements = [part.buffer.tensor for part in parts], [part.element for part in parts]
     if any(tensor is None for tensor in tensors):
         joined = plan.scratch(shape)
-        for number, part in enumerate(parts):
-            plan.copy(part, Result.into(joined.sliced(0, number * rows, rows)))
+        for number, band in enumerate(bands):
+            for place, part in enumerate(band):
+                view = joined.sliced(0, number * rows, rows).sliced(-1, sum(widths[:place]), widths[place])
+                plan.copy(part, Result.into(view))
         return joined
-    elements = [part.element for part in parts]
 
     def join(*arrays: np.ndarray) -> np.ndarray:
         pairs = zip(arrays, elements, strict=True)
-        return np.concatenate([(a - np.float64(e.zero_point)) * e.scale if e.scale else a for a, e in pairs])
+        reals = [(a - np.float64(e.zero_point)) * e.scale if e.scale else a for a, e in pairs]
+        return np.block([reals[first : first + len(widths)] for first in range(0, len(reals), len(widths))])
 
-    return plan.constant(ConstTensor.derived(TensorInfo(shape), ("joined floats", elements), tensors, join))
+    identity = ("joined floats", elements, widths)
+    return plan.constant(ConstTensor.derived(TensorInfo(shape), identity, tensors, join))
 
 
 def _rounded(destination: Operand, elements: Sequence[Element], clip: float = 0) -> Result:
@@ -93,7 +102,7 @@ class _Lstm:
         The cell state is updated in its result. ``hidden`` rounds the output before its projection.
         """
         plan, output_state = self.plan, self.tensors["output_state"]
-        x = _joined_floats(plan, [self.tensors["x"]])
+        x = self._floats(["x"])
         x = x.inserted(0) if time_axis is None else x.moved(time_axis, 0)
         (steps, batch, _), units = x.shape, cell_state.shape[1]
         history = plan.scratch((steps + 1, *output_state.shape))
@@ -102,19 +111,18 @@ class _Lstm:
         if not steps:
             return history
 
+        weights, recurrent = self._matrices(x.shape[-1])
         from_input = plan.scratch((steps, batch, len(self.gates) * units))
-        multiply(plan, x, self._weights([gate.weights for gate in self.gates]), Result.into(from_input))
+        multiply(plan, x, Weights(weights), Result.into(from_input))
         from_output = plan.scratch(from_input.shape[1:])
-        recurrent = self._weights([gate.recurrent for gate in self.gates])
-        kernels = self._product(history.stepping(), recurrent, Result.into(from_output))
+        kernels = self._product(history.stepping(), Weights(recurrent), Result.into(from_output))
         products, new = [from_input.stepping(), from_output], history.sliced(0, 1, steps).stepping()
         if self.layer.projection_enabled:
             unprojected = plan.scratch(cell_state.shape)
             kernels += self._gates(products, _rounded(unprojected, hidden), cell_state)
             result = _rounded(new, [output_state.element], self.layer.descriptor.projection_clip)
-            kernels += self._product(
-                unprojected, self._weights(["projection_weights"], "projection_bias"), result
-            )
+            bias = self._floats(["projection_bias"]) if "projection_bias" in self.tensors else None
+            kernels += self._product(unprojected, Weights(self._floats(["projection_weights"]), bias), result)
         else:
             kernels += self._gates(products, _rounded(new, [*hidden, output_state.element]), cell_state)
         for step in range(steps):
@@ -122,11 +130,16 @@ class _Lstm:
                 plan.launch(kernel, step)
         return history
 
-    def _weights(self, matrices: Sequence[str], bias: str = "") -> Weights:
-        matrix = _joined_floats(self.plan, [self.tensors[name] for name in matrices])
-        return Weights(
-            matrix, _joined_floats(self.plan, [self.tensors[bias]]) if bias in self.tensors else None
-        )
+    def _floats(self, *bands: Sequence[str]) -> Operand:
+        return _joined_floats(self.plan, *([self.tensors[name] for name in band] for band in bands))
+
+    def _matrices(self, inputs: int) -> tuple[Operand, Operand]:
+        """Give the weights of all the gates for the input, and those for the output state."""
+        if isinstance(self.layer, layers.QuantizedLstmLayer):
+            joined = self._floats(*([gate.recurrent, gate.weights] for gate in self.gates))
+            return joined.sliced(1, 0, inputs), joined.sliced(1, inputs, joined.shape[1] - inputs)
+        weights = self._floats(*([gate.weights] for gate in self.gates))
+        return weights, self._floats(*([gate.recurrent] for gate in self.gates))
 
     def _product(self, x: Operand, weights: Weights, result: Result) -> list[Kernel]:
         return [product_kernel(self.plan, x, weights, result)] if result.size else []
