@@ -1,0 +1,28 @@
+"""The ways in which kernels are generated, and how to run a network's own layers in one of them."""
+
+import dataclasses
+import platform
+
+import armnn_py as ann
+from armnn_py.optimizer.fusion import fuse
+
+_NARROWEST = "neon" if platform.machine() in ("aarch64", "arm64") else "sse4"
+TARGETS = {
+    "host": ("CpuAcc", {}),
+    "narrow": ("CpuAcc", {"instruction_set": _NARROWEST}),
+    "opencl-gpu": ("GpuAcc", {"shape": "gpu"}),
+    "opencl-cpu": ("GpuAcc", {"shape": "cpu"}),
+}
+
+
+def run_on(target, network, inputs):
+    """Run with no fallback and no rewriting, so that each layer meets its own recipe. Tails are fused."""
+    backend, options = TARGETS.get(target, (target, {}))
+    optimized = ann.optimize(network, [backend], passes=False)
+    optimized = dataclasses.replace(optimized, steps=tuple(fuse(list(optimized.steps))))
+    runtime = ann.Runtime(ann.RuntimeOptions(backend_options={backend: options}))
+    loaded = runtime.load(optimized)
+    try:
+        return loaded.run(*inputs)
+    finally:
+        loaded.unload()
