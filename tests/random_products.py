@@ -16,9 +16,9 @@ def _product(d, method, x_shape, weights_shape, axis, has_bias=True, **fields):
     if kind in FLOATS:
         weights = d.parameter(weights_shape, kind, -reach, reach)
         return d.finish(method, x, weights, *([d.parameter((channels,), kind)] if has_bias else []), **fields)
-    stored = ann.DataType(d.pick(("uint8", "int8")))
+    stored = ann.DataType(d.pick(("uint8", "int8", "uint8", "int8", "int16")))
     values = d.rng.integers(*stored.limits, weights_shape, stored.numpy, endpoint=True)
-    scales = d.rng.uniform(0.2, 1, channels if d.chance() else 1) * reach / 128
+    scales = d.rng.uniform(0.2, 1, channels if d.chance() else 1) * reach / 2 ** (8 * stored.itemsize - 1)
     zeros = d.rng.integers(-20, 20, d.pick((1, len(scales)))) * d.chance() + 128 * (stored == "uint8")
     quantization = ann.Quantization(scales, zeros, axis) if kind in REALS else None
     inputs = [x, d.given(values, quantization, d.chance(0.7))]

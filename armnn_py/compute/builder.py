@@ -132,7 +132,16 @@ class Builder(Emitter):
         """Give ``total + a * b`` in the total's type; see :meth:`Variable.add_product`."""
         if total.type is F32:
             return self.mad(a, b, total)
-        return total + (a.to(I32) * b.to(I32)).to(total.type)
+        wide = a.type if a.type is DataType.INT64 else I32
+        return total + (a.to(wide) * b.to(wide)).to(total.type)
+
+    def round_small(self, x: Value) -> Value:
+        """Round floats whose size is under 2**22 to the even integer."""
+        return self.math("rint", x)
+
+    def round_steps(self, steps: Value, data_type: DataType) -> Value:
+        """Round floats that are within the span of an integer type to the even integer."""
+        return self.round_small(steps) if data_type.itemsize < 4 else self.math("rint", steps)
 
     def round_to(
         self, steps: Value, data_type: DataType, zero_point: int, lowest: int, highest: int
@@ -140,7 +149,7 @@ class Builder(Emitter):
         """Round floats that are not NaN to even, add a zero point, and saturate to bounds."""
         wide = I32 if data_type.itemsize < 4 else DataType.INT64
         bounds = (float(max(-(2**62), min(bound - zero_point, 2**62))) for bound in (lowest, highest))
-        rounded = self.math("rint", self.clamp(steps, *bounds)).to(wide) + zero_point
+        rounded = self.round_steps(self.clamp(steps, *bounds), data_type).to(wide) + zero_point
         return (rounded if wide is I32 else self.clamp(rounded, lowest, highest)).to(data_type)
 
     def round_to_half(self, x: Value) -> Value:

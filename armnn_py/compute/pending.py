@@ -54,7 +54,7 @@ class Unrounded:
     def steps(self) -> Value:
         """Give the rounded elements less their zero point, as floats."""
         k, (lowest, highest) = self.exact.k, (float(n - self.element.zero_point) for n in self._limits())
-        return k.math("rint", k.clamp(self.exact, lowest, highest))
+        return k.round_steps(k.clamp(self.exact, lowest, highest), self.element.data_type)
 
     def value(self) -> Value:
         """Give what the elements mean once they are rounded."""

@@ -13,6 +13,7 @@ from armnn_py.compute.kernels.window import Window, tap_count
 from armnn_py.compute.operand import Element
 from armnn_py.compute.target import IntegerDot, Target
 from armnn_py.compute.values import F32, I8, I16, I32, I64, U8
+from armnn_py.tensor import DataType
 
 #: Up to this many rows, a product is limited by reading its weights.
 FEW_ROWS = 4
@@ -39,14 +40,14 @@ class ProductShape:
 
 
 def product_arithmetic(
-    x: Element, shape: ProductShape, target: Target, constant: bool, byte_weights: bool
+    x: Element, weights: DataType, shape: ProductShape, target: Target, constant: bool, byte_weights: bool
 ) -> Arithmetic:
     """Choose how to multiply. With ``constant`` weights and bias, the input's zero point moves into the bias."""
     if x.data_type.is_float:
         return Arithmetic()
     zero, offset = x.zero_point, 0 if constant else x.zero_point
-    if x.data_type is I16:
-        return Arithmetic(I32, I16, I64, 1, offset, zero)
+    if I16 in (x.data_type, weights):
+        return _wide_arithmetic(x, weights, offset)
     # The instructions that sum several products read rows from a private copy, of which one must fit.
     dot = target.integer_dot if 2 * (shape.depth + 3) <= target.scratch_bytes else IntegerDot.PLAIN
     if constant and byte_weights and dot is IntegerDot.UNSIGNED_QUADS:
@@ -55,6 +56,11 @@ def product_arithmetic(
         return Arithmetic(I8, I8, I32, 4, 128 if x.data_type is U8 else 0, zero)
     pairs = constant and dot in (IntegerDot.PAIRS, IntegerDot.UNSIGNED_QUADS)
     return Arithmetic(I32 if dot is IntegerDot.PLAIN else I16, I16, I32, 2 if pairs else 1, offset, zero)
+
+
+def _wide_arithmetic(x: Element, weights: DataType, offset: int) -> Arithmetic:
+    """Sum in int64. A product of two 16-bit numbers less their zero points needs that much too."""
+    return Arithmetic(I64 if x.data_type is weights else I32, I32, I64, 1, offset, x.zero_point)
 
 
 def is_staged(shape: ProductShape, arithmetic: Arithmetic, x: Element, target: Target) -> bool:
@@ -149,13 +155,13 @@ def winograd_block(window: Window, images: int, channels: int, columns: int, tar
     return block if best < 0.8 * direct else None
 
 
-def depthwise_arithmetic(x: Element, window: Window, constant: bool) -> Arithmetic:
+def depthwise_arithmetic(x: Element, weights: DataType, window: Window, constant: bool) -> Arithmetic:
     """Sum bytes in float32 while that is exact: a multiply-add is one instruction there, and two in int32."""
     if x.data_type.is_float:
         return Arithmetic()
     offset = 0 if constant else x.zero_point
-    if x.data_type is I16:
-        return Arithmetic(I32, I32, I64, 1, offset, x.zero_point)
+    if I16 in (x.data_type, weights):
+        return _wide_arithmetic(x, weights, offset)
     exact = F32 if tap_count(window) * 255 * 255 < EXACT_IN_FLOAT else I32
     return Arithmetic(exact, exact, exact, 1, offset, x.zero_point)
 

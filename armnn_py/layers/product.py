@@ -7,14 +7,14 @@ import numpy as np
 from armnn_py.graph.layer import DescriptorT, Layer
 from armnn_py.tensor import DataType, TensorInfo
 
-_BYTES = (DataType.UINT8, DataType.INT8)
+_FACTORS = (DataType.UINT8, DataType.INT8, DataType.INT16)
 
 
 class ProductLayer(Layer[DescriptorT], abstract=True):
     r"""The base of the layers that sum products of an input and weights, then add a bias.
 
     Floats are summed in float32 or better. Integers, with their zero points subtracted, are summed exactly
-    in int32 (int64 for a 16-bit input), wrapping on overflow. The stored bias joins that sum as it is, so its
+    in int32 (int64 if either is 16-bit), wrapping on overflow. The stored bias joins that sum as it is, so its
     unit is :math:`s_x s_w`. With :math:`m = \mathrm{float32}(s_x s_w / s_y)`, a quantised output is
 
     .. math:: y = \mathrm{saturate}(\mathrm{round}(\mathrm{float32}(\mathrm{sum}) \cdot m) + z_y)
@@ -24,8 +24,8 @@ class ProductLayer(Layer[DescriptorT], abstract=True):
 
     Constraints
     -----------
-    :C1: The input, weights, bias and output are all floats; or the input is 8- or 16-bit integers, the
-        weights are 8-bit integers and the bias is int32 or int64.
+    :C1: The input, weights, bias and output are all floats; or the input and weights are 8- or 16-bit
+        integers and the bias is int32 or int64.
     :C2: Only the weights and bias are quantised per axis, and that axis is the output channels.
     :C3: The bias has one element for each output channel.
     :C4: An integer sum goes to a quantised output of 8 or 16 bits, to floats, or to plain int32.
@@ -51,7 +51,7 @@ class ProductLayer(Layer[DescriptorT], abstract=True):
         if x.data_type.is_float:
             fits = all(t is None or t.data_type.is_float for t in (weights, bias, y))
         else:
-            fits = x.data_type in (*_BYTES, DataType.INT16) and weights.data_type in _BYTES
+            fits = x.data_type in _FACTORS and weights.data_type in _FACTORS
             fits = fits and (bias is None or bias.data_type in (DataType.INT32, DataType.INT64))
         self.require("C1", fits, x=x, weights=weights, bias=bias, output=y)
         scaled_axis = weights.quantization and weights.quantization.axis

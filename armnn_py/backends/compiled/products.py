@@ -27,7 +27,7 @@ def product_kernel(plan: Plan, x: Operand, weights: Weights, result: Result, win
     rows = math.prod(result.shape[weights.batch_rank : -1])
     shape = selector.ProductShape(math.prod(batch), rows, result.shape[-1], x.shape[-1], tap_count(window))
     arithmetic = selector.product_arithmetic(
-        x.element, shape, target, weights.is_constant, weights.fits_bytes
+        x.element, weights.data_type, shape, target, weights.is_constant, weights.fits_bytes
     )
     staged = selector.is_staged(shape, arithmetic, x.element, target)
     tile = plan.overrule(selector.product_tile(shape, arithmetic, staged, target))
@@ -96,7 +96,7 @@ def zeros_like(plan: Plan, x: Operand, axes: int) -> Operand:
 def convolve_depthwise(plan: Plan, x: Operand, weights: Weights, result: Result, window: Window) -> None:
     """Launch the depthwise kernel on ``[batch, height, width, channels]``; a channel is a column of the weights."""
     channels = x.shape[-1]
-    arithmetic = selector.depthwise_arithmetic(x.element, window, weights.is_constant)
+    arithmetic = selector.depthwise_arithmetic(x.element, weights.data_type, window, weights.is_constant)
     strip = plan.overrule(selector.depthwise_strip(result.shape, window, plan.target))
     taps = weights.panels(plan, channels, 1, arithmetic.weight).reshaped((tap_count(window), channels))
     is_float_exact = x.element.data_type.is_float or _bias_is_small(weights)

@@ -38,8 +38,13 @@ class Weights:
     @property
     def fits_bytes(self) -> bool:
         """Whether the weights are still int8 once their zero points are off."""
-        middle = 128 if self.matrix.element.data_type is DataType.UINT8 else 0
-        return not self.matrix.element.data_type.is_float and bool((self.zero_points == middle).all())
+        middle = 128 if self.data_type is DataType.UINT8 else 0
+        return self.data_type.itemsize == 1 and bool((self.zero_points == middle).all())
+
+    @property
+    def data_type(self) -> DataType:
+        """How a weight is stored in the layer."""
+        return self.matrix.element.data_type
 
     @property
     def outer(self) -> tuple[int, ...]:
@@ -111,7 +116,7 @@ class Weights:
         def read(array: np.ndarray) -> np.ndarray:
             matrix = view.of(array).reshape(shape)
             return (
-                matrix.astype(np.int16) - zero_points[..., None].astype(np.int16)
+                matrix - zero_points[..., None].astype(f"i{2 * matrix.itemsize}")
                 if zero_points.any()
                 else matrix
             )

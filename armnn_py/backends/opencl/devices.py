@@ -74,6 +74,8 @@ def _devices() -> list[Any] | str:
     except ImportError as error:
         return f"pyopencl does not load ({error}). {_INSTALL}"
     _opened_by.append(os.getpid())
+    # PoCL would otherwise compile each cached kernel once more at its first launch, for no gain.
+    os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
     # The loader in pyopencl's wheels takes a driver's own path here, and reads it once.
     mali = None if "OCL_ICD_VENDORS" in os.environ else unregistered_mali()
     if mali:
@@ -136,4 +138,4 @@ def device_target(device: Any, gpu_shape: bool) -> Target:
         )
         return Target(4, 32, units, widest=4, is_gpu=True, group_size=1 << max(most, 1).bit_length() - 1)
     lanes = min(max(device.native_vector_width_float, 4), 16)
-    return Target(lanes, 16 if lanes == 8 else 32, units)
+    return Target(lanes, 16 if lanes == 8 else 32, units, scratch_bytes=0 if is_gpu(device) else 48 * 1024)

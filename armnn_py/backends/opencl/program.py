@@ -9,18 +9,12 @@ import numpy as np
 import pyopencl as cl
 
 from armnn_py.backends.opencl.control import ClContextControl
-from armnn_py.compute.kernel import Kernel, Launch, blocks
-from armnn_py.compute.opencl.builder import opencl_source
-from armnn_py.compute.target import Target
+from armnn_py.compute.kernel import Launch, blocks
+from armnn_py.compute.opencl.source import fixed_group_size, opencl_source
 from armnn_py.errors import BackendError
 
 #: A whole number of warps or waves on every GPU that we know of.
 _GPU_GROUP_SIZE = 64
-
-
-def _fixed_group_size(kernel: Kernel, target: Target) -> int | None:
-    """A CPU's item is already a large piece of vector work, which a driver should not try to merge with others."""
-    return kernel.group_size if kernel.group_size > 1 or not target.is_gpu else None
 
 
 class ClProgram:
@@ -33,9 +27,7 @@ class ClProgram:
         names = {description: f"kernel{number}" for number, description in enumerate(kernels)}
 
         def write_source() -> str:
-            return "\n".join(
-                opencl_source(k, target, names[d], _fixed_group_size(k, target)) for d, k in kernels.items()
-            )
+            return opencl_source({names[text]: kernel for text, kernel in kernels.items()}, target)
 
         self._launches = launches  # their handles keep the buffers alive
         program = control._program(list(kernels), write_source) if launches else None
@@ -49,7 +41,7 @@ class ClProgram:
         arguments = [operand.buffer.buffer for operand, _ in launch.kernel.arguments]
         for index, argument in enumerate([*arguments, np.int32(launch.position)]):
             kernel.set_arg(index, argument)
-        group = _fixed_group_size(launch.kernel, control._target)
+        group = fixed_group_size(launch.kernel, control._target)
         if group is None:
             most = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, control.device)
             group = min(launch.group_size or _GPU_GROUP_SIZE, most, control.device.max_work_item_sizes[0])

@@ -5,9 +5,9 @@ from __future__ import annotations
 from armnn_py.compute.kernel import Kernel
 from armnn_py.compute.llvm.emitter import LlvmEmitter
 from armnn_py.compute.llvm.machine import Machine
-from armnn_py.compute.llvm.vector_math import VECTOR_FUNCTIONS
 from armnn_py.compute.target import Target
 from armnn_py.compute.values import F16, F32, I8, I16, I32, U8, Pointer, Value, register_lanes
+from armnn_py.compute.vector_math import VECTOR_FUNCTIONS
 from armnn_py.tensor import DataType
 
 _INTRINSICS = {name: name for name in ("sqrt", "fabs", "floor", "ceil", "trunc", "copysign", "rint")} | {

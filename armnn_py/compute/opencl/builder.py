@@ -14,7 +14,6 @@ from dataclasses import replace
 import numpy as np
 
 from armnn_py.compute.builder import Builder
-from armnn_py.compute.kernel import Kernel
 from armnn_py.compute.target import Target
 from armnn_py.compute.values import (
     BOOL,
@@ -43,7 +42,8 @@ def _suffix(lanes: int) -> str:
     return "" if lanes == 1 else str(register_lanes(lanes))
 
 
-def _type(data_type: DataType, lanes: int) -> str:
+def type_name(data_type: DataType, lanes: int) -> str:
+    """Give the OpenCL type of a value."""
     return _SCALARS[data_type] + _suffix(lanes)
 
 
@@ -102,22 +102,25 @@ class OpenClBuilder(Builder):
 
     def _value(self, data_type: DataType, lanes: int, expression: str, pure: bool = True) -> Value:
         return Value(
-            self, data_type, lanes, self._define(f"const {_type(data_type, lanes)}", expression, pure)
+            self, data_type, lanes, self._define(f"const {type_name(data_type, lanes)}", expression, pure)
         )
 
     def _vector(self, data_type: DataType, lanes: int, parts: Sequence[str]) -> str:
         padding = [_number(0, data_type)] * (register_lanes(lanes) - lanes)
-        return f"({_type(data_type, lanes)})({', '.join([*parts, *padding])})"
+        return f"({type_name(data_type, lanes)})({', '.join([*parts, *padding])})"
+
+    def _converted(self, text: str, data_type: DataType, lanes: int) -> str:
+        return f"convert_{type_name(data_type, lanes)}({text})"
 
     def emit_literals(self, numbers: Sequence[float], data_type: DataType) -> Value:
         lanes, texts = len(numbers), [_number(number, data_type) for number in numbers]
         if len(set(texts)) > 1:
             return Value(self, data_type, lanes, f"({self._vector(data_type, lanes, texts)})")
-        text = f"({_type(data_type, lanes)})({texts[0]})" if lanes > 1 else texts[0]
+        text = f"({type_name(data_type, lanes)})({texts[0]})" if lanes > 1 else texts[0]
         return Value(self, data_type, lanes, text if text[0].isalnum() else f"({text})")
 
     def emit_binary(self, operation: str, a: Value, b: Value) -> Value:
-        kind = _type(a.type, a.lanes)
+        kind = type_name(a.type, a.lanes)
         if a.lanes == 1 and a.type.is_integer and a.type.itemsize < 4:  # C computes these in int
             return self._value(a.type, 1, f"({kind})({a.text} {operation} {b.text})")
         if (
@@ -134,31 +137,34 @@ class OpenClBuilder(Builder):
     def emit_compare(self, relation: str, a: Value, b: Value) -> Value:
         test = f"{a.text} {relation} {b.text}"
         if relation == "within":
-            test = f"as_u{_type(I32, a.lanes)}({a.text}) < as_u{_type(I32, a.lanes)}({b.text})"
+            test = f"as_u{type_name(I32, a.lanes)}({a.text}) < as_u{type_name(I32, a.lanes)}({b.text})"
         return self._value(
-            BOOL, a.lanes, f"-({test})" if a.lanes == 1 else f"convert_{_type(I32, a.lanes)}({test})"
+            BOOL, a.lanes, f"-({test})" if a.lanes == 1 else self._converted(test, I32, a.lanes)
         )
 
     def emit_select(self, condition: Value, a: Value, b: Value) -> Value:
         mask = condition.text
         if a.lanes > 1 and (mask_type := _MASKS.get(a.type, a.type)) is not I32:
-            mask = f"convert_{_type(mask_type, a.lanes)}({mask})"
+            mask = self._converted(mask, mask_type, a.lanes)
         return self._value(a.type, a.lanes, f"{mask} ? {a.text} : {b.text}")
 
     def emit_function(self, name: str, *arguments: Value) -> Value:
+        if name in ("sin", "cos", "tan") and (x := arguments[0]).lanes > 1:
+            # PoCL's vector forms get small lanes wrong when another lane is in the millions.
+            return self.emit_gathered([self.emit_function(name, x.part(lane)) for lane in range(x.lanes)])
         texts = [argument.text for argument in arguments]
         # OpenCL's own mad may be inexact, and its fma may be emulated; a plain expression is neither.
         call = "{} * {} + {}".format(*texts) if name == "mad" else f"{name}({', '.join(texts)})"
         return self._value(F32, arguments[0].lanes, call)
 
     def emit_convert(self, value: Value, data_type: DataType) -> Value:
-        return self._value(data_type, value.lanes, f"convert_{_type(data_type, value.lanes)}({value.text})")
+        return self._value(data_type, value.lanes, self._converted(value.text, data_type, value.lanes))
 
     def emit_bitcast(self, value: Value, data_type: DataType) -> Value:
-        return self._value(data_type, value.lanes, f"as_{_type(data_type, value.lanes)}({value.text})")
+        return self._value(data_type, value.lanes, f"as_{type_name(data_type, value.lanes)}({value.text})")
 
     def emit_spread(self, scalar: Value, lanes: int) -> Value:
-        return self._value(scalar.type, lanes, f"({_type(scalar.type, lanes)})({scalar.text})")
+        return self._value(scalar.type, lanes, f"({type_name(scalar.type, lanes)})({scalar.text})")
 
     def emit_part(self, vector: Value, first: int, lanes: int) -> Value:
         picks = "".join(f"{first + min(lane, lanes - 1):x}" for lane in range(register_lanes(lanes)))
@@ -188,8 +194,11 @@ class OpenClBuilder(Builder):
         return Pointer(self, data_type, name, space)
 
     @staticmethod
-    def _pointer_type(pointer: Pointer) -> str:
-        return f"{_SPACES[pointer.space]} {_IN_MEMORY[pointer.type]} *"
+    def _space(pointer: Pointer) -> str:
+        return _SPACES[pointer.space]
+
+    def _pointer_type(self, pointer: Pointer) -> str:
+        return f"{self._space(pointer)} {_IN_MEMORY[pointer.type]} *"
 
     def emit_advance(self, pointer: Pointer, elements: Value) -> Pointer:
         return replace(
@@ -204,30 +213,31 @@ class OpenClBuilder(Builder):
         place = f"{pointer.text} + {start}" if start else pointer.text
         return f"({_SPACES[pointer.space]} half *)({place})" if pointer.type is F16 else place
 
+    def _load_piece(self, pointer: Pointer, start: int, size: int) -> str:
+        if pointer.type is F16:
+            return f"vload_half{_suffix(size)}(0, {self._place(pointer, start)})"
+        return f"vload{size}(0, {self._place(pointer, start)})" if size > 1 else f"{pointer.text}[{start}]"
+
+    def _store_piece(self, pointer: Pointer, start: int, value: Value) -> str:
+        if pointer.type is F16:
+            return f"vstore_half{_suffix(value.lanes)}_rte({value.text}, 0, {self._place(pointer, start)})"
+        if value.lanes == 1:
+            return f"{pointer.text}[{start}] = {value.text}"
+        return f"vstore{value.lanes}({value.text}, 0, {self._place(pointer, start)})"
+
     def emit_load(self, pointer: Pointer, lanes: int) -> Value:
-        data_type, half = (F32, "_half") if pointer.type is F16 else (pointer.type, "")
-        parts = [
-            f"vload{half}{_suffix(size)}(0, {self._place(pointer, start)})"
-            if half or size > 1
-            else f"{pointer.text}[{start}]"
-            for start, size in _pieces(lanes)
-        ]
+        data_type = F32 if pointer.type is F16 else pointer.type
+        parts = [self._load_piece(pointer, start, size) for start, size in _pieces(lanes)]
         expression = parts[0] if len(parts) == 1 else self._vector(data_type, lanes, parts)
         return self._value(data_type, lanes, expression, pure=pointer.space == "constant")
 
     def emit_store(self, pointer: Pointer, value: Value) -> None:
         for start, size in _pieces(value.lanes):
-            part, place = value.part(start, size).text, self._place(pointer, start)
-            if pointer.type is F16:
-                self._write(f"vstore_half{_suffix(size)}_rte({part}, 0, {place});")
-            else:
-                self._write(
-                    f"vstore{size}({part}, 0, {place});" if size > 1 else f"{pointer.text}[{start}] = {part};"
-                )
+            self._write(f"{self._store_piece(pointer, start, value.part(start, size))};")
 
     def emit_variable(self, initial: Value) -> str:
         name = self.fresh_name("variable")
-        self._write(f"{_type(initial.type, initial.lanes)} {name} = {initial.text};")
+        self._write(f"{type_name(initial.type, initial.lanes)} {name} = {initial.text};")
         return name
 
     def emit_read(self, variable: Variable) -> Value:
@@ -258,13 +268,3 @@ class OpenClBuilder(Builder):
     def source(self, name: str) -> str:
         header = f"__kernel void {name}({', '.join(self._parameters)}) {{"
         return "\n".join([header, *self._arrays, *self._lines, "}", ""])
-
-
-def opencl_source(
-    kernel: Kernel, target: Target, name: str = "kernel0", group_size: int | None = None
-) -> str:
-    """Write a kernel as OpenCL C. A fixed ``group_size`` lets the driver compile for just that."""
-    builder = OpenClBuilder(target)
-    kernel.trace(builder)
-    fixed = f"__attribute__((reqd_work_group_size({group_size}, 1, 1)))\n" if group_size else ""
-    return fixed + builder.source(name)

@@ -27,7 +27,7 @@ class RefProductWorkload(RefRealWorkload[ProductT]):
     """Define the element types and rounding of :class:`~armnn_py.layers.ProductLayer`.
 
     Integers are multiplied and summed as float64, for the speed of BLAS. That is exact: a product is below
-    2²⁴, so a sum would need 2²⁹ terms to be rounded.
+    2²⁴ (2³² if both are 16-bit), so a sum would need 2²⁹ (2²¹) terms to be rounded.
     """
 
     def decode(self, stored: Sequence[np.ndarray | None]) -> Sequence[np.ndarray | None]:
@@ -45,7 +45,8 @@ class RefProductWorkload(RefRealWorkload[ProductT]):
         if x.data_type.is_float:
             return self.encoders[0].encode(sums if bias is None else sums + bias)
         total = sums.astype(np.int64) + (0 if bias is None else bias)
-        total = total.astype(np.int64 if x.data_type is DataType.INT16 else np.int32)
+        is_wide = DataType.INT16 in (x.data_type, self.layer.inputs[1].info.data_type)
+        total = total.astype(np.int64 if is_wide else np.int32)
         if not y.is_real:
             return total.astype(y.dtype)
         scaled = total.astype(np.float32) * self.layer.multipliers()

@@ -14,7 +14,7 @@ from armnn_py.compute.values import F32, I32, Value
 # ln 2 in two parts. The first has few bits, so its products with small integers are exact.
 _LN2_HIGH, _LN2_LOW = 0.693145751953125, math.log(2) - 0.693145751953125
 # Adding this leaves a float's nearest integer in the low bits of its fraction.
-_ROUNDER = 1.5 * 2**23
+ROUNDER = 1.5 * 2**23
 _EXP_SERIES = (0.00139503309, 0.00836882173, 0.041666209, 0.166665196, 0.500000009, 1.0, 1.0)
 
 
@@ -28,8 +28,8 @@ def _polynomial(k: Builder, x: Value, *coefficients: float) -> Value:
 def exp(k: Builder, x: Value) -> Value:
     """Write x as n ln 2 + r with |r| <= 0.35. Results under the least normal float are 0."""
     bounded = k.clamp(x, -87.3, 89.0)
-    shifted = k.mad(bounded, math.log2(math.e), _ROUNDER)
-    n = shifted - _ROUNDER
+    shifted = k.mad(bounded, math.log2(math.e), ROUNDER)
+    n = shifted - ROUNDER
     r = k.mad(n, -_LN2_LOW, k.mad(n, -_LN2_HIGH, bounded))
     series = _polynomial(k, r, *_EXP_SERIES)
     # 2**128 is no float, so positive powers are applied in two factors.
@@ -62,8 +62,8 @@ def erf(k: Builder, x: Value) -> Value:
         -1.62801959,
     )
     exponent = _polynomial(k, size, *fit) * size
-    shifted = exponent + _ROUNDER
-    r = (exponent - (shifted - _ROUNDER)) * math.log(2)
+    shifted = exponent + ROUNDER
+    r = (exponent - (shifted - ROUNDER)) * math.log(2)
     series = _polynomial(k, r, *_EXP_SERIES)
     far = k.mad(
         series, ((shifted.bits(I32) + 383) << 23).bits(F32), 1.0

@@ -1,0 +1,65 @@
+"""OpenCL C for a CPU, which avoids the built-in functions in hot code.
+
+PoCL's portable builds do not inline them. A call to ``vload8`` in an inner loop spills every register,
+and makes a matrix product four times slower.
+"""
+
+from __future__ import annotations
+
+from armnn_py.compute.opencl.builder import OpenClBuilder, type_name
+from armnn_py.compute.values import F16, F32, I8, I16, I32, I64, U8, Pointer, Value
+from armnn_py.compute.vector_math import ROUNDER, VECTOR_FUNCTIONS
+from armnn_py.tensor import DataType
+
+_VECTOR_TYPES = [
+    type_name(data_type, lanes) for data_type in (F32, U8, I8, I16, I32, I64) for lanes in (2, 4, 8, 16)
+]
+
+#: Goes once before a program's kernels. A packed structure lets a vector lie at any address.
+PREAMBLE = f"""\
+#ifdef __clang__
+#define CONVERT(type, vector) __builtin_convertvector(vector, type)
+#define PREFETCH(address) __builtin_prefetch((const char *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#define CONVERT(type, vector) convert_##type(vector)
+#endif
+#define UNALIGNED(type) typedef struct __attribute__((packed)) {{ type lanes; }} unaligned_##type;
+{" ".join(f"UNALIGNED({name})" for name in _VECTOR_TYPES)}
+"""
+
+
+class CpuOpenClBuilder(OpenClBuilder):
+    """Writes a kernel that needs :data:`PREAMBLE`."""
+
+    def _converted(self, text: str, data_type: DataType, lanes: int) -> str:
+        kind = type_name(data_type, lanes)
+        return f"({kind})({text})" if lanes == 1 else f"CONVERT({kind}, {text})"
+
+    def _unaligned(self, pointer: Pointer, start: int, size: int) -> str:
+        kind = f"{self._space(pointer)} unaligned_{type_name(pointer.type, size)}"
+        return f"(({kind} *)({self._place(pointer, start)}))->lanes"
+
+    def _load_piece(self, pointer: Pointer, start: int, size: int) -> str:
+        if size == 1 or pointer.type is F16:
+            return super()._load_piece(pointer, start, size)
+        return self._unaligned(pointer, start, size)
+
+    def _store_piece(self, pointer: Pointer, start: int, value: Value) -> str:
+        if value.lanes == 1 or pointer.type is F16:
+            return super()._store_piece(pointer, start, value)
+        return f"{self._unaligned(pointer, start, value.lanes)} = {value.text}"
+
+    def emit_function(self, name: str, *arguments: Value) -> Value:
+        if name in VECTOR_FUNCTIONS:
+            return VECTOR_FUNCTIONS[name](self, *arguments)
+        if name not in ("fabs", "copysign"):
+            return super().emit_function(name, *arguments)
+        size = arguments[0].bits(I32) & 0x7FFFFFFF
+        return (size | (arguments[1].bits(I32) & 0x80000000) if name == "copysign" else size).bits(F32)
+
+    def prefetch(self, pointer: Pointer) -> None:
+        self._write(f"PREFETCH({pointer.text});")
+
+    def round_small(self, x: Value) -> Value:
+        return (x + ROUNDER) - ROUNDER
