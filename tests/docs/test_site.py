@@ -16,6 +16,7 @@ import pytest
 from armnn_py.spec.catalog import public_entries
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
+SOUGHT = "ClL2NormalizationFloatWorkload"
 PHONE = {"width": 360, "height": 740}
 #: The class with the longest name, which is the hardest to fit on a phone.
 LONGEST = max((entry for entry in public_entries() if entry.is_class), key=lambda entry: len(entry.name))
@@ -70,12 +71,12 @@ def browse(site, chromium):
 
         page.goto((site / "index.html").as_uri())
         page.get_by_role("link", name="Classes from A to Z").first.click()
-        page.get_by_role("link", name=LONGEST.name, exact=True).click()
-        expect(page.locator("h1")).to_contain_text(LONGEST.name)
-        page.get_by_role("link", name="[source]").first.click()
-        expect(page.locator(".viewcode-block:target")).to_contain_text(f"class {LONGEST.name}")
+        page.get_by_role("link", name=SOUGHT, exact=True).click()
+        expect(page.locator("h1")).to_contain_text(SOUGHT)
+        page.get_by_text("[source]").first.click()
+        expect(page.locator(".viewcode-block:target")).to_contain_text(f"class {SOUGHT}")
 
-        for name in (LONGEST.name, "Network", "SoftmaxLayer"):
+        for name in (SOUGHT, "Network", "SoftmaxLayer"):
             page.get_by_role("textbox", name="Search").fill(name)
             with page.expect_navigation():
                 page.keyboard.press("Enter")

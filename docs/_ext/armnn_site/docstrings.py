@@ -20,7 +20,10 @@ def signature(app: Sphinx, what: str, name: str, subject: Any, *rest: Any) -> tu
     if inspect.isclass(subject) and (subject in LAYER_TYPES.values() or issubclass(subject, enum.Enum)):
         return "", None
     typed = process_signature(app, what, name, subject, *rest)
-    return typed and (typed[0].replace("<factory>", "..."), None)  # that default would not parse as Python
+    if typed is None:
+        return None
+    text = typed[0].replace("<factory>", "...")  # that default would not parse as Python
+    return text.removesuffix(" -> None") if inspect.isclass(subject) else text, None
 
 
 def convert(app: Sphinx, what: str, name: str, subject: Any, options: Any, lines: list[str]) -> None:

@@ -23,7 +23,6 @@ from armnn_py.graph import Layer
 from armnn_site import rst, support
 
 _MOST_LINES = 200
-_MOST_KERNELS = 4
 
 
 def _llvm() -> tuple[str, str, Target, Callable[[Kernel], str]]:
@@ -43,7 +42,7 @@ _WRITERS = {"CpuAcc": _llvm, "GpuAcc": _opencl}
 
 @functools.cache
 def generated_code(layer: Layer[Any] | None, backend: str) -> str:
-    """Give the kernels of a layer, each folded away."""
+    """Give one kernel of each kind that a layer launches, each folded away."""
     if (
         not layer
         or backend not in _WRITERS
@@ -53,10 +52,11 @@ def generated_code(layer: Layer[Any] | None, backend: str) -> str:
     language, lexer, target, write = _WRITERS[backend]()
     memory = HostMemoryManager()
     tensors = {slot: memory.allocate(slot.info) for slot in (*layer.inputs, *layer.outputs)}
-    kernels = dict.fromkeys(launch.kernel for launch in write_plan(Plan(layer, (), tensors, memory, target)))
+    kernels = {
+        launch.kernel.label: launch.kernel for launch in write_plan(Plan(layer, (), tensors, memory, target))
+    }
     folds = [
-        _fold(f"{backend}: {kernel.label} ({language})", write(kernel), lexer)
-        for kernel in list(kernels)[:_MOST_KERNELS]
+        _fold(f"{backend}: {kernel.label} ({language})", write(kernel), lexer) for kernel in kernels.values()
     ]
     return rst.directive("container", "no-search", rst.join(*folds)) if folds else ""
 
