@@ -90,19 +90,36 @@ def cumulative_sum(call: Call, x: Tensor, axis: Tensor, *, exclusive: int = 0, r
     return x.layer("cum_sum", axis=axis.item(), exclusive=exclusive, reverse=reverse)
 
 
+def _shifted(x: Tensor, axis: int, distance: int, filler: float) -> Tensor:
+    """Move the elements along an axis, towards its end if ``distance`` is positive."""
+    return x.pad([(distance, -distance), *[(0, 0)] * (x.rank - axis - 1)], value=filler)
+
+
+def _doublings(length: int) -> list[int]:
+    """Give the distances 1, 2, 4… after which each element has met all those before it."""
+    return [1 << step for step in range(max(length - 1, 0).bit_length())]
+
+
 @converts("CumProd")
 def cumulative_product(
     call: Call, x: Tensor, axis: Tensor, *, exclusive: int = 0, reverse: int = 0
 ) -> Tensor:
-    along = x.axis(axis.item())
+    along, sign = x.axis(axis.item()), -1 if reverse else 1
+    y = _shifted(x.widened(), along, sign, 1) if exclusive and x.size else x.widened()
+    for distance in _doublings(x.shape[along]):
+        y = y * _shifted(y, along, sign * distance, 1)
+    return y.cast(x.data_type)
 
-    def shifted(y: Tensor, distance: int) -> Tensor:
-        ends = (-distance, distance) if reverse else (distance, -distance)
-        return y.pad([ends, *[(0, 0)] * (x.rank - along - 1)], value=1)
 
-    y = shifted(x.widened(), 1) if exclusive and x.size else x.widened()
-    for step in range(max(x.shape[along] - 1, 0).bit_length()):  # each step doubles the number of factors
-        y = y * shifted(y, 1 << step)
+@converts("LogCumSumExp")
+def log_cumulative_sum_exp(call: Call, x: Tensor, *, axis: int = 0) -> Tensor:
+    along, y = x.axis(axis), x.widened()
+    for distance in _doublings(x.shape[along]):
+        earlier = _shifted(y, along, distance, -math.inf)
+        larger, smaller = y.binary("maximum", earlier), y.binary("minimum", earlier)
+        y = (larger + (smaller - larger).activation("soft_relu")).where(
+            larger.unary("abs") < math.inf, larger
+        )
     return y.cast(x.data_type)
 
 
