@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -101,17 +102,23 @@ class Row:
         return self._across_group(total, combine) if self._group_size > 1 else total
 
     def _across_group(self, partial: Value, combine: Callable[[Value, Value], Value]) -> Value:
+        """Combine in two rounds. A tree would need a barrier for each level, which PoCL compiles slowly."""
         k, member = self.k, self.k.index(self._member)
-        shared = k.local(U8 if partial.type is BOOL else partial.type, self._group_size)
+        parts = 1 << self._group_size.bit_length() // 2
+        shared = k.local(U8 if partial.type is BOOL else partial.type, self._group_size + parts)
+
+        def total(first: Position, count: int, step: int) -> Value:
+            terms = [shared[first + number * step].to(partial.type) for number in range(count)]
+            return functools.reduce(combine, terms)
+
         shared[member] = partial.to(shared.type)
-        half = self._group_size
-        while half := half // 2:
-            k.emit_barrier()
-            with k.when(member < half):
-                pair = (shared[position].to(partial.type) for position in (member, member + half))
-                shared[member] = combine(*pair).to(shared.type)
         k.emit_barrier()
-        return shared[0].to(partial.type)
+        with k.when(member < parts):
+            shared[member + self._group_size] = total(member, self._group_size // parts, parts).to(
+                shared.type
+            )
+        k.emit_barrier()
+        return total(self._group_size, parts, 1)
 
     def memory(self) -> Pointer | None:
         """Give private floats, one for each position along the row, if there is room for them."""
