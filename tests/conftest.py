@@ -1,6 +1,6 @@
 import pytest
 
-BACKENDS = ["CpuRef"]
+BACKENDS = ["CpuRef", "CpuAcc", "GpuAcc"]
 
 
 @pytest.fixture(params=BACKENDS)
