@@ -222,17 +222,18 @@ class Builder(Emitter):
             for inner in itertools.product(*map(range, extents[looped:])):
                 yield (*outer, *inner)
 
-    def span(self, block: Position, size: int, total: Position) -> tuple[Position, Position]:
+    def span(self, block: Position, size: Position, total: Position) -> tuple[Position, Position]:
         """Give the start and stop of one block, when ``range(total)`` is cut into blocks of ``size``."""
-        if isinstance(total, int) and size >= total:
-            return 0, total
-        start = block * size
-        whole = isinstance(total, int) and total % size == 0
+        start, whole = block * size, False
+        if isinstance(total, int) and isinstance(size, int):
+            if size >= total:
+                return 0, total
+            whole = total % size == 0
         return start, start + size if whole else self.at_most(self.index(start + size), total)
 
-    def each_of(self, block: Position, size: int, total: Position) -> Iterator[Position]:
+    def each_of(self, block: Position, size: Position, total: Position) -> Iterator[Position]:
         """Loop over one block, when ``range(total)`` is cut into blocks of ``size``."""
-        if size == 1:
+        if isinstance(size, int) and size == 1:
             yield block
         else:
             with self.loop(*self.span(block, size, total), may_be_empty=False) as position:
@@ -261,12 +262,15 @@ class Builder(Emitter):
                 yield self.index(whole * lanes).ramp(rest)
 
     def unravel(self, flat: Position, extents: Sequence[int]) -> tuple[Position, ...]:
-        """Give the coordinates of a position in a row-major box. The first extent is not used."""
-        coordinates = []
-        for extent in extents[:0:-1]:
-            coordinates.append(flat % extent if extent > 1 else 0)
-            flat = flat // extent
-        return (flat, *reversed(coordinates)) if extents else ()
+        """Give the coordinates of a position in a row-major box. The code does not hold the outermost extent."""
+        coordinates: list[Position] = [0] * len(extents)
+        axes = [axis for axis, extent in enumerate(extents) if extent > 1]
+        for axis in reversed(axes):
+            if axis == axes[0]:
+                coordinates[axis] = flat
+            else:
+                coordinates[axis], flat = flat % extents[axis], flat // extents[axis]
+        return tuple(coordinates)
 
     @contextlib.contextmanager
     def work_items(self, count: Position, group_size: int = 1) -> Iterator[Index]:

@@ -66,7 +66,7 @@ class Emitter(abc.ABC):
 
     @abc.abstractmethod
     def emit_scalar_argument(self) -> Value:
-        """Declare the number that follows the buffers, and is given at each launch."""
+        """Declare the next of the numbers that follow the buffers, and are given at each launch."""
 
     @abc.abstractmethod
     def emit_array(self, data_type: DataType, count: int, space: str) -> Pointer:

@@ -44,6 +44,11 @@ class Kernel:
         return 1
 
     @property
+    def numbers(self) -> tuple[int, ...]:
+        """Sizes that are passed at launch rather than compiled in, so that other shapes can use the same code."""
+        return ()
+
+    @property
     def items(self) -> int:
         """The number of work items."""
         return math.prod(self.grid)
@@ -75,17 +80,18 @@ class Kernel:
     def trace(self, k: Builder) -> None:
         """Write the whole kernel through a builder."""
         pointers = iter([k.emit_argument(o.element.data_type, written) for o, written in self.arguments])
-        position = Index(k, k.emit_scalar_argument())
+        position, *numbers = [Index(k, k.emit_scalar_argument()) for _ in range(1 + len(self.numbers))]
 
         def array(operand: Operand, _: bool) -> Array:
             return Array(operand, next(pointers) + (position * operand.advance + operand.offset))
 
         bound = self._bind(array, Output)
         with k.work_items(self.items, self.group_size) as item:
-            coordinates = k.unravel(item, self.grid)
-            self.emit(
-                k, tuple(0 if n == 1 else c for n, c in zip(self.grid, coordinates, strict=True)), **bound
-            )
+            self.emit(k, self.coordinates(k, item, numbers), **bound)
+
+    def coordinates(self, k: Builder, item: Index, numbers: list[Index]) -> tuple[Any, ...]:
+        """Give what ``emit`` knows about an item: by default, its place in the grid."""
+        return k.unravel(item, self.grid)
 
 
 def _operand_fields(kind: type) -> list[str]:
@@ -101,6 +107,11 @@ class Launch:
     position: int = 0
     #: The work-group size that the tuner chose, if any.
     group_size: int | None = None
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        """The arguments that follow the buffers."""
+        return (self.position, *self.kernel.numbers)
 
 
 def blocks(total: int, size: int) -> int:

@@ -93,7 +93,9 @@ def product_tile(shape: ProductShape, arithmetic: Arithmetic, staged: bool, targ
 
     nominal = shape.rows if shape.rows <= FEW_ROWS else 840
     vectors = min(range(1, 5), key=lambda v: cycles(best_rows(v, nominal), v, nominal))
-    return Tile(best_rows(vectors, shape.rows), vectors, lanes, unroll=2)
+    usual, fitted = best_rows(vectors, nominal), best_rows(vectors, shape.rows)
+    pays = cycles(fitted, vectors, shape.rows) < 0.95 * cycles(usual, vectors, shape.rows)
+    return Tile(fitted if pays else usual, vectors, lanes, unroll=2)
 
 
 def _gpu_tile(shape: ProductShape, target: Target) -> Tile:
@@ -122,7 +124,8 @@ def product_blocking(
         fitting = min(room, target.scratch_bytes) // tile_bytes
     else:
         fitting = room * min(shape.taps, 6) // tile_bytes  # neighbouring windows overlap
-    row_blocks = blocks(tiles, max(1, min(fitting, 32)))
+    most_tiles = max(1, min(fitting, 32))
+    row_blocks = blocks(tiles, most_tiles)
     wanted = blocks(_ITEMS_PER_CORE * target.cores if target.cores > 1 else 1, shape.batches)
     by_panel = weight_bytes > shape.rows * shape.channels * arithmetic.input.itemsize
     if not by_panel:
@@ -130,13 +133,13 @@ def product_blocking(
     panel_blocks = max(1, min(blocks(wanted, row_blocks), panels // (4 if staged and tiles > 1 else 1)))
     if by_panel and panel_blocks * row_blocks < wanted // 2:
         row_blocks = min(tiles, blocks(wanted // 2, panel_blocks))
-    prefetch = weight_bytes * shape.batches > target.cache_bytes and tiles > 1
+    prefetch = weight_bytes * shape.batches > target.cache_bytes and shape.rows > FEW_ROWS
     output_bytes = shape.batches * shape.rows * shape.columns * arithmetic.input.itemsize
     scattered = (
         arithmetic.sum is F32 and output_bytes > target.cache_bytes // 2 and panels > 2 and shape.depth >= 32
     )
     sizes = blocks(tiles, row_blocks), blocks(panels, panel_blocks)
-    return Blocking(*sizes, staged, by_panel, prefetch, prefetch_outputs=scattered)
+    return Blocking(*sizes, most_tiles, staged, by_panel, prefetch, prefetch_outputs=scattered)
 
 
 def winograd_block(window: Window, images: int, channels: int, columns: int, target: Target) -> int | None:

@@ -169,10 +169,12 @@ class Index(_Ordered):
     def __rsub__(self, other: int) -> Index:
         return self * -1 + other
 
-    def __floordiv__(self, divisor: int) -> Index:
-        if self.base is None and not self.step:
+    def __floordiv__(self, divisor: Position) -> Index:
+        if isinstance(divisor, int) and divisor == 1:
+            return self
+        if isinstance(divisor, int) and self.base is None and not self.step:
             return Index(self.k, None, self.offset // divisor)
-        return self if divisor == 1 else self.k.index(self.k.emit_index("/", *self.k.unify(self, divisor)))
+        return self.k.index(self.k.emit_index("/", *self.k.unify(self, divisor)))
 
     def __mod__(self, divisor: int) -> Index:
         if divisor == 1 or (self.base is None and not self.step):

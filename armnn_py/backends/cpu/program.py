@@ -39,7 +39,7 @@ class Program:
         self._arrays = {id(k): [operand.buffer.array for operand, _ in k.arguments] for k in kernels}
         addresses = {key: [array.ctypes.data for array in arrays] for key, arrays in self._arrays.items()}
 
-        words = [[*addresses[id(launch.kernel)], launch.position] for launch in launches]
+        words = [[*addresses[id(launch.kernel)], *launch.numbers] for launch in launches]
         self._arguments = np.array(list(itertools.chain(*words)), np.uint64)
         starts = itertools.accumulate((8 * len(row) for row in words), initial=self._arguments.ctypes.data)
         rows = [

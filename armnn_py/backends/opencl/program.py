@@ -39,7 +39,7 @@ class ClProgram:
     def _bind(self, program: Any, name: str, launch: Launch) -> tuple[Any, tuple[int], tuple[int]]:
         control, kernel = self._control, cl.Kernel(program, name)
         arguments = [operand.buffer.buffer for operand, _ in launch.kernel.arguments]
-        for index, argument in enumerate([*arguments, np.int32(launch.position)]):
+        for index, argument in enumerate([*arguments, *map(np.int32, launch.numbers)]):
             kernel.set_arg(index, argument)
         group = fixed_group_size(launch.kernel, control._target)
         if group is None:

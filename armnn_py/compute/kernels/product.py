@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from armnn_py.compute.arrays import Array, Output
 from armnn_py.compute.builder import Builder
@@ -22,6 +22,8 @@ from armnn_py.compute.kernels.window import Window, tap_count
 from armnn_py.compute.operand import Operand
 from armnn_py.compute.result import Result
 from armnn_py.compute.values import Index, Pointer, Position, Value, Variable
+
+_LINE_BYTES = 64
 
 Sums = Sequence[Sequence[Variable]]
 #: A row, the columns in each lane, and their sums.
@@ -53,6 +55,8 @@ class Blocking:
 
     tiles: int = 1
     panels: int = 1
+    #: A bound on ``tiles`` that does not depend on the number of rows; 0 on a GPU.
+    most_tiles: int = 0
     #: Whether the item first copies its rows, converted and padded, into private memory.
     staged: bool = False
     #: Whether consecutive items share their panels rather than their rows.
@@ -61,6 +65,16 @@ class Blocking:
     prefetch: bool = False
     #: Whether a tile's outputs are fetched before its sums are taken.
     prefetch_outputs: bool = False
+
+
+class Share(NamedTuple):
+    """One work item's part of a product. Each size is a number, or is known only at launch."""
+
+    rows: Position
+    tiles: Position
+    panels: Position
+    row_block: Position
+    panel_block: Position
 
 
 @dataclass(frozen=True)
@@ -101,6 +115,27 @@ class Product(Kernel):
         )
 
     @property
+    def numbers(self) -> tuple[int, ...]:
+        """On a CPU, a plain matrix product takes its rows and blocking at launch: one code serves every length."""
+        blocking = self.blocking
+        if not blocking.most_tiles or self.window or self._batch:
+            return ()
+        return self._rows, blocking.tiles, blocking.panels, self.grid[-1], int(blocking.by_panel)
+
+    def coordinates(self, k: Builder, item: Index, numbers: list[Index]) -> tuple[Any, ...]:
+        if numbers:
+            rows, tiles, panels, inner, by_panel = numbers
+            pair = item // inner, item - item // inner * inner
+            return (
+                Share(
+                    rows, tiles, panels, k.select(by_panel > 0, *pair[::-1]), k.select(by_panel > 0, *pair)
+                ),
+            )
+        *batch, outer, inner_block = k.unravel(item, self.grid)
+        own = (inner_block, outer) if self.blocking.by_panel else (outer, inner_block)
+        return (*batch, Share(self._rows, self.blocking.tiles, self.blocking.panels, *own))
+
+    @property
     def cost(self) -> float:
         depth = tap_count(self.window) * self.x.shape[-1]
         per_output = depth / (2 * self.tile.lanes * self.arithmetic.step) + 0.5 + tail_cycles(self.result)
@@ -126,30 +161,30 @@ class Product(Kernel):
         result: Output,
     ) -> None:
         tile, blocking = self.tile, self.blocking
-        *batch, row_block, panel_block = item
-        if blocking.by_panel:
-            row_block, panel_block = panel_block, row_block
-        tiles = k.span(row_block, blocking.tiles, blocks(self._rows, tile.rows))
+        *batch, share = item
+        all_tiles = (share.rows + (tile.rows - 1)) // tile.rows
+        tiles = k.span(share.row_block, share.tiles, all_tiles)
         row_shape = self.result.shape[len(batch) : -1]
-        source = InPlaceRows(x, zeros, batch, row_shape, self.window, self.arithmetic)
-        rows = StagedRows(source, tiles, tile.rows, blocking.tiles) if blocking.staged else source
+        source = InPlaceRows(x, zeros, batch, row_shape, share.rows, self.window, self.arithmetic)
+        rows = StagedRows(source, tiles, tile.rows, blocking.most_tiles) if blocking.staged else source
         result = result.merged(*[1] * len(batch), len(row_shape), 1)
         drain = self._from_registers if k.target.is_gpu else self._through_memory
 
-        for panel in k.each_of(panel_block, blocking.panels, weights.shape[-3]):
+        for panel in k.each_of(share.panel_block, share.panels, weights.shape[-3]):
             packed = weights.pointer + weights.offset((*batch, panel, 0, 0))
             columns = [
                 k.index(panel * tile.width + v * tile.lanes).ramp(tile.lanes) for v in range(tile.vectors)
             ]
-            for number in k.each_of(row_block, blocking.tiles, blocks(self._rows, tile.rows)):
+            for number in k.each_of(share.row_block, share.tiles, all_tiles):
                 if blocking.prefetch_outputs:
                     self._prefetch_outputs(k, result, batch, number * tile.rows, panel * tile.width)
                 zero = k.literal(0, self.arithmetic.sum, tile.lanes)
                 initial = [bias[(*batch, column)] if bias else zero for column in columns]
                 sums = [[k.variable(value) for value in initial] for _ in range(tile.rows)]
+                fetch = self._fetcher(k, packed, number - tiles[0], share.tiles)
                 for pointers, first_step, steps in rows.runs(number * tile.rows, tile.rows):
-                    self._multiply(k, sums, rows, pointers, packed, first_step, steps, number - tiles[0])
-                for row, column, total in drain(k, sums, number * tile.rows, panel):
+                    self._multiply(k, sums, rows, pointers, packed, first_step, steps, fetch)
+                for row, column, total in drain(k, sums, number * tile.rows, share.rows, panel):
                     scale = scales[(*batch, column)] if scales else None
                     result[(*batch, row, column)] = finish(total, scale, result.element)
 
@@ -162,17 +197,13 @@ class Product(Kernel):
         panel: Pointer,
         first_step: Position,
         steps: int,
-        tile_number: Position,
+        fetch: Callable[[Position, int], None],
     ) -> None:
         """Add one run of the depth to the sums."""
         lanes, pitch = self.tile.lanes * self.arithmetic.step, self.weights.strides[-2]
         unroll = max(n for n in range(1, self.tile.unroll + 1) if steps % n == 0)
         with k.loop(steps // unroll) as turn:
-            if self.blocking.prefetch:  # each tile fetches its share of the next panel
-                share = blocks(pitch, self.blocking.tiles)
-                ahead = (tile_number * self.weights.shape[-2] + first_step + turn * unroll) * share
-                for line in range(0, unroll * share, 64 // panel.type.itemsize):
-                    k.prefetch(panel + (ahead + self.weights.strides[-3] + line))
+            fetch(first_step + turn * unroll, unroll)
             for part in range(unroll):
                 step = (first_step + turn * unroll + part) * pitch
                 vectors = [panel.vector(step + v * lanes, lanes) for v in range(self.tile.vectors)]
@@ -181,6 +212,23 @@ class Product(Kernel):
                     for total, weight in zip(totals, vectors, strict=True):
                         total.add_product(value, weight.to(self.arithmetic.weight))
 
+    def _fetcher(
+        self, k: Builder, panel: Pointer, number: Position, tiles: Position
+    ) -> Callable[[Position, int], None]:
+        """Give a function by which each of a block's tiles prefetches its share of the next panel, step by step."""
+        steps, (distance, pitch) = self.weights.shape[-2], self.weights.strides[-3:-1]
+        if not self.blocking.prefetch:
+            return lambda step, count: None
+        pace = k.index(tiles + (pitch - 1)) // tiles
+        start = panel + (number * steps * pace + distance)
+
+        def fetch(step: Position, count: int) -> None:
+            # Enough lines for three tiles to cover a panel between them; more tiles ask for some twice.
+            for line in range(blocks(count * pitch * panel.type.itemsize, 3 * _LINE_BYTES)):
+                k.prefetch(start + (step * pace + line * _LINE_BYTES // panel.type.itemsize))
+
+        return fetch
+
     def _prefetch_outputs(
         self, k: Builder, result: Output, batch: Any, first_row: Position, column: Position
     ) -> None:
@@ -188,7 +236,7 @@ class Product(Kernel):
         for array in (result.destination, *result.sides):
             if array.operand.strides[-1] == 1 and any(array.operand.strides[:-1]):
                 for row in range(self.tile.rows):
-                    for start in range(0, self.tile.width, 64 // array.element.data_type.itemsize):
+                    for start in range(0, self.tile.width, _LINE_BYTES // array.element.data_type.itemsize):
                         k.prefetch(array.pointer + array.offset((*batch, first_row + row, column + start)))
 
     def _widths(self, panel: Position) -> list[tuple[int, Value | bool]]:
@@ -198,26 +246,27 @@ class Product(Kernel):
         return widths + ([(rest, not whole_panels or panel == whole_panels)] if rest else [])
 
     def _from_registers(
-        self, k: Builder, sums: Sums, first_row: Position, panel: Position
+        self, k: Builder, sums: Sums, first_row: Position, rows: Position, panel: Position
     ) -> Iterator[Place]:
         """Visit the sums that lie within the result, unrolled: a GPU keeps indexed arrays in slow memory."""
         tile = self.tile
         for (row, totals), (width, applies) in itertools.product(enumerate(sums), self._widths(panel)):
-            exists = row < (self._rows % tile.rows or tile.rows) or first_row + row < self._rows
+            exists = row < (self._rows % tile.rows or tile.rows) or first_row + row < rows
             with k.when(k.all_of([applies, exists])):
                 for start, total in zip(range(0, width, tile.lanes), totals, strict=False):
                     column = k.index(panel * tile.width + start).ramp(min(tile.lanes, width - start))
                     yield first_row + row, column, total.value.part(0, column.lanes)
 
     def _through_memory(
-        self, k: Builder, sums: Sums, first_row: Position, panel: Position
+        self, k: Builder, sums: Sums, first_row: Position, rows: Position, panel: Position
     ) -> Iterator[Place]:
         """Visit the sums that lie within the result in a loop, so that the tail is compiled only once."""
         tile = self.tile
         spilled = k.scratch(self.arithmetic.sum, tile.rows * tile.width)
         for number, total in enumerate(itertools.chain(*sums)):
             spilled[k.index(number * tile.lanes).ramp(tile.lanes)] = total.value
-        count = k.at_most(k.index(self._rows - first_row), tile.rows) if self._rows % tile.rows else tile.rows
+        whole = isinstance(rows, int) and rows % tile.rows == 0
+        count = tile.rows if whole else k.at_most(k.index(rows - first_row), tile.rows)
         for width, applies in self._widths(panel):
             with k.when(applies), k.loop(count, may_be_empty=False) as row:
                 for column in k.vectors(width, k.target.vector_lanes):

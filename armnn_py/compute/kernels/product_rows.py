@@ -24,18 +24,20 @@ class InPlaceRows:
         zeros: Array | None,
         batch: Sequence[Position],
         shape: tuple[int, ...],
+        count: Position,
         window: Window,
         arithmetic: Arithmetic,
     ) -> None:
         self.k, self.zeros, self.batch, self.window, self.arithmetic = x.k, zeros, batch, window, arithmetic
-        self.count, self.channels, self.stride = math.prod(shape), x.shape[-1], x.operand.strides[-1]
+        self.count, self.channels, self.stride = count, x.shape[-1], x.operand.strides[-1]
         still = len(shape) - len(window)
         self.x = x.merged(*[1] * len(batch), still, *[1] * len(window), 1)
         self._shape = (math.prod(shape[:still]), *shape[still:])
 
     def coordinates(self, row: Position, tile_rows: int) -> Sequence[Position]:
         """Give a row's output coordinates. A row past the end repeats the last."""
-        row = row if self.count % tile_rows == 0 else self.k.at_most(self.k.index(row), self.count - 1)
+        whole = isinstance(self.count, int) and self.count % tile_rows == 0
+        row = row if whole else self.k.at_most(self.k.index(row), self.count - 1)
         return self.k.unravel(row, self._shape)
 
     def locate(

@@ -229,7 +229,7 @@ def scheduler() -> Scheduler:
     """Load the scheduler for this CPU."""
     host = Machine.host()
     key = code_key("scheduler", llvmlite.__version__, host)
-    library = jit.load(key, ["run", "serve"], lambda: jit.object_code(scheduler_source(host), host))
+    library = jit.load({key: lambda: scheduler_source(host)}, ["run", "serve"], host)[key]
     pointer, number = ctypes.c_void_p, ctypes.c_int64
     run = ctypes.CFUNCTYPE(None, pointer, number, pointer, pointer)(library["run"])
     serve = ctypes.CFUNCTYPE(None, pointer, number, pointer)(library["serve"])

@@ -73,7 +73,7 @@ def _pieces(lanes: int) -> Iterator[tuple[int, int]]:
 
 
 class OpenClBuilder(Builder):
-    """Writes one ``__kernel`` over a one-dimensional range. Its arguments are the buffers, then one int."""
+    """Writes one ``__kernel`` over a one-dimensional range. Its arguments are the buffers, then some ints."""
 
     index_type = I32
 

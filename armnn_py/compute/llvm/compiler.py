@@ -1,0 +1,78 @@
+"""Compiles LLVM IR to object code, on several threads at once."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import functools
+import queue
+from collections.abc import Iterator
+from typing import Any
+
+import llvmlite.binding as llvm
+from llvmlite.binding import ffi
+
+from armnn_py.compute.llvm.machine import Machine
+
+
+@functools.cache
+def _idle_target_machines(machine: Machine) -> queue.SimpleQueue[Any]:
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    return queue.SimpleQueue()
+
+
+@contextlib.contextmanager
+def _optimized(source: str, machine: Machine) -> Iterator[tuple[Any, Any]]:
+    """Give a module and a target machine that no other thread uses, the module's variables in registers.
+
+    Kernels come unrolled and vectorised, so LLVM's other passes would only cost time.
+    """
+    idle = _idle_target_machines(machine)
+    try:
+        target_machine = idle.get_nowait()
+    except queue.Empty:
+        target, features = llvm.Target.from_triple(machine.triple), ",".join(machine.features)
+        target_machine = target.create_target_machine(machine.cpu, features, 2, "pic", codemodel="small")
+    text = f'target triple = "{machine.triple}"\ntarget datalayout = "{target_machine.target_data}"\n{source}'
+    with llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_dead_code_elimination_pass()
+        passes.run(module, llvm.create_pass_builder(target_machine, llvm.create_pipeline_tuning_options(0)))
+        yield module, target_machine
+    idle.put(target_machine)
+
+
+@functools.cache
+def _emit_without_lock() -> Any:
+    """Give llvmlite's code generator without the lock that it puts round every call, if that can be had.
+
+    LLVM itself may generate code on many threads, as long as they share no context and no target machine.
+    """
+    try:
+        return ffi.lib.LLVMPY_TargetMachineEmitToMemory._cfn
+    except AttributeError:
+        return None
+
+
+@functools.lru_cache(maxsize=256)  # a model that is specialised again traces many kernels that it has had
+def object_code(source: str, machine: Machine) -> bytes:
+    """Compile IR for any machine."""
+    with _optimized(source, machine) as (module, target_machine):
+        with ffi.OutputString() as problem:
+            buffer = _emit_without_lock() and _emit_without_lock()(target_machine, module, 1, problem)
+        if not buffer:
+            return target_machine.emit_object(module)
+        try:
+            return ctypes.string_at(
+                ffi.lib.LLVMPY_GetBufferStart(buffer), ffi.lib.LLVMPY_GetBufferSize(buffer)
+            )
+        finally:
+            ffi.lib.LLVMPY_DisposeMemoryBuffer(buffer)
+
+
+def assembly(source: str, machine: Machine) -> str:
+    """Give the assembly of IR, for reading."""
+    with _optimized(source, machine) as (module, target_machine):
+        return target_machine.emit_assembly(module)
