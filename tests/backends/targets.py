@@ -8,11 +8,18 @@ from armnn_py.optimizer.fusion import fuse
 
 _NARROWEST = "neon" if platform.machine() in ("aarch64", "arm64") else "sse4"
 TARGETS = {
-    "host": ("CpuAcc", {}),
-    "narrow": ("CpuAcc", {"instruction_set": _NARROWEST}),
+    "host": ("CpuAcc", {"guard_pages": "end"}),
+    "narrow": ("CpuAcc", {"instruction_set": _NARROWEST, "guard_pages": "start"}),
     "opencl-gpu": ("GpuAcc", {"shape": "gpu"}),
     "opencl-cpu": ("GpuAcc", {"shape": "cpu"}),
 }
+
+
+def taking_turns(cases):
+    """Add a target to each case: both of CpuAcc's, and one of OpenCL's, which compiles slowly."""
+    for number, case in enumerate(cases):
+        for target in ("host", "narrow", "opencl-gpu" if number % 2 else "opencl-cpu"):
+            yield *case, target
 
 
 def run_on(target, network, inputs):

@@ -11,7 +11,7 @@ import pytest
 
 from armnn_py.backends.compiled.cookbook import can_fuse
 from armnn_py.graph.layer import LAYER_TYPES
-from tests.backends.targets import TARGETS, run_on
+from tests.backends.targets import TARGETS, run_on, taking_turns
 from tests.random_layers import GENERATORS, OPERATIONS, assert_agrees
 from tests.random_tensors import Draft
 
@@ -37,13 +37,14 @@ def add_tail(network, rng):
 def check(target, name, seed, *operation):
     """Each target has its own networks, and every other one has a fused tail."""
     number = list(TARGETS).index(target)
-    plain, network = (GENERATORS[name](np.random.default_rng([seed, number]), *operation) for _ in range(2))
-    network, inputs = network
+    (plain, _), (network, inputs) = (
+        GENERATORS[name](np.random.default_rng([seed, number]), *operation) for _ in range(2)
+    )
     y = network.output_layers[0].inputs[0]
     if (seed + number) % 2 and not y.info.is_per_axis:
         add_tail(network, np.random.default_rng(seed))
     try:
-        assert_agrees(run_on(target, network, inputs), run_on("CpuRef", network, inputs), plain[0])
+        assert_agrees(run_on(target, network, inputs), run_on("CpuRef", network, inputs), plain)
     except Exception as error:
         error.add_note(f"seed {seed}: {y.layer.descriptor} on {[x and x.info for x in y.layer.sources]}")
         raise
@@ -60,15 +61,10 @@ def test_layer_agrees_with_the_reference(name, target):
         check(target, name, seed)
 
 
-def operation_cases():
-    """Operations do not depend on the kernel's shape, so they take turns between OpenCL's two."""
-    pairs = [(name, operation.value) for name, operations in OPERATIONS.items() for operation in operations]
-    for number, pair in enumerate(pairs):
-        for target in ("host", "narrow", "opencl-gpu" if number % 2 else "opencl-cpu"):
-            yield *pair, target
+EACH_OPERATION = [(name, operation.value) for name in OPERATIONS for operation in OPERATIONS[name]]
 
 
-@pytest.mark.parametrize(("name", "operation", "target"), list(operation_cases()))
+@pytest.mark.parametrize(("name", "operation", "target"), list(taking_turns(EACH_OPERATION)))
 def test_operation_agrees_with_the_reference(name, operation, target):
     for seed in seeds_for(target, share=2):
         check(target, name, seed + len(operation), operation)

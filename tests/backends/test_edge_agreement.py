@@ -6,7 +6,7 @@ import pytest
 import armnn_py as ann
 from armnn_py import layers
 from armnn_py.layers.recurrent import GATES
-from tests.backends.targets import TARGETS, run_on
+from tests.backends.targets import run_on, taking_turns
 from tests.random_layers import assert_agrees
 from tests.random_tensors import Draft
 
@@ -130,8 +130,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(("case", "target"), list(taking_turns([case] for case in CASES)))
 def test_edge_case_agrees_with_the_reference(case, target):
     network, inputs = CASES[case](Draft(np.random.default_rng(0)))
     assert_agrees(run_on(target, network, inputs), run_on("CpuRef", network, inputs), network)
