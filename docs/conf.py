@@ -42,6 +42,7 @@ html_title = "armnn_py"
 html_static_path = ["_static"]
 html_css_files = ["site.css"]
 html_math_renderer = "mathml"
+html_search_scorer = str(Path(__file__).parent / "_ext" / "scorer.js")
 html_copy_source = False
 html_show_copyright = False
 html_show_search_summary = False  # a summary is fetched, which browsers forbid under file://

@@ -1,0 +1,15 @@
+// Sphinx's usual weights, but the page of the very class that is sought comes before members of that name.
+var Scorer = {
+  score: ([page, , , , score]) => {
+    const query = (new URLSearchParams(window.location.search).get("q") || "").trim();
+    return page.toLowerCase().endsWith(`.${query.toLowerCase()}`) ? score + 100 : score;
+  },
+  objNameMatch: 11,
+  objPartialMatch: 6,
+  objPrio: { 0: 15, 1: 5, 2: -5 },
+  objPrioDefault: 0,
+  title: 15,
+  partialTitle: 7,
+  term: 5,
+  partialTerm: 2,
+};
