@@ -17,7 +17,7 @@ from armnn_py.backends.compiled.workload import write_plan
 from armnn_py.compute.kernel import Kernel
 from armnn_py.compute.llvm.builder import llvm_source
 from armnn_py.compute.llvm.machine import Machine
-from armnn_py.compute.opencl.builder import opencl_source
+from armnn_py.compute.opencl.source import opencl_source
 from armnn_py.compute.target import Target
 from armnn_py.graph import Layer
 from armnn_site import rst, support
