@@ -14,7 +14,7 @@ from armnn_py.graph.layer import LAYER_TYPES
 from armnn_py.tensor import TensorInfo
 
 #: Arm NN's names that are not a layer's own: the layer that is meant, and the fields that the name implies.
-ALIASES: dict[str, tuple[str, dict[str, str]]] = {
+ALIASES: dict[str, tuple[str, dict[str, Any]]] = {
     "abs": ("elementwise_unary", {"operation": "abs"}),
     "addition": ("elementwise_binary", {"operation": "add"}),
     "depthwise_convolution": ("depthwise_convolution2d", {}),
