@@ -5,8 +5,9 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11; do \
 VENV := .venv
 BIN := $(VENV)/bin
 WORKERS ?= 2
+SEEDS ?= 3
 
-.PHONY: help run test docs lint format bench check-install clean
+.PHONY: help run test test-arm oclgrind docs lint format bench check-install clean
 
 help:  ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "make %-14s %s\n", $$1, $$2 }'
@@ -18,6 +19,12 @@ test: $(VENV)/has-test  ## Run the tests, and the examples on every backend
 	@$(BIN)/python -c 'import pyopencl; pyopencl.get_platforms()' 2>/dev/null || echo \
 		"There is no OpenCL driver for GpuAcc. Install your GPU's, or PoCL: apt install pocl-opencl-icd"
 	$(BIN)/python -m pytest -q -n $(WORKERS) --dist worksteal $(ARGS)
+
+test-arm: $(VENV)/has-test  ## Run many Arm kernels under QEMU (needs qemu-user, gcc-aarch64-linux-gnu)
+	CI=1 ARMNN_PY_TEST_SEEDS=$(SEEDS) $(BIN)/python -m pytest -q -n $(WORKERS) tests/compute -k "neon or on_arm" $(ARGS)
+
+oclgrind: $(VENV)/has-test  ## Check OpenCL kernels for bounds, races and uninitialised reads (needs oclgrind)
+	CI=1 ARMNN_PY_TEST_SEEDS=$(SEEDS) $(BIN)/python -m pytest -q -n $(WORKERS) tests/backends/opencl/oclgrind.py $(ARGS)
 
 docs: $(VENV)/has-docs  ## Build the site into docs/_build/html
 	$(BIN)/python -m sphinx -q --fresh-env --fail-on-warning docs docs/_build/html $(ARGS)

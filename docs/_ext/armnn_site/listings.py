@@ -33,7 +33,7 @@ def _llvm() -> tuple[str, str, Target, Callable[[Kernel], str]]:
 
 def _opencl() -> tuple[str, str, Target, Callable[[Kernel], str]]:
     target = Target(lanes=4, registers=32, cores=8, widest=4, is_gpu=True, group_size=128)
-    return "OpenCL C for a GPU", "c", target, lambda kernel: opencl_source(kernel, target)
+    return "OpenCL C for a GPU", "c", target, lambda kernel: opencl_source({"kernel0": kernel}, target)
 
 
 #: Gives a backend's language, its lexer, a typical target, and the function that writes a kernel.
