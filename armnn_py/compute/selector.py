@@ -73,7 +73,7 @@ def product_tile(shape: ProductShape, arithmetic: Arithmetic, staged: bool, targ
     """Choose the tile that wastes least. Its width does not depend on many rows, so packed weights are shared."""
     if target.is_gpu:
         return _gpu_tile(shape, target)
-    lanes = target.lanes
+    lanes, by_lane = target.lanes, target.multiplies_by_lane
     registers = target.registers // (2 if arithmetic.sum is I64 else 1)
     spare = (
         1 if arithmetic.sum is F32 or arithmetic.step == 4 else 2
@@ -88,14 +88,23 @@ def product_tile(shape: ProductShape, arithmetic: Arithmetic, staged: bool, targ
         return blocks(total_rows, rows) * blocks(shape.columns, vectors * lanes) * turn
 
     def best_rows(vectors: int, total_rows: int) -> int:
-        room = max(1, min((registers - spare) // vectors - 1, most_rows, total_rows))
+        # Multiplying by lane keeps a vector of each row in a register.
+        fitting = (
+            (registers - vectors - 2) // (vectors + 1) if by_lane else (registers - spare) // vectors - 1
+        )
+        room = max(1, min(fitting, most_rows, total_rows))
         return min(range(1, room + 1), key=lambda rows: cycles(rows, vectors, total_rows))
 
     nominal = shape.rows if shape.rows <= FEW_ROWS else 840
     vectors = min(range(1, 5), key=lambda v: cycles(best_rows(v, nominal), v, nominal))
     usual, fitted = best_rows(vectors, nominal), best_rows(vectors, shape.rows)
     pays = cycles(fitted, vectors, shape.rows) < 0.95 * cycles(usual, vectors, shape.rows)
-    return Tile(fitted if pays else usual, vectors, lanes, unroll=2)
+    return Tile(
+        fitted if pays else usual,
+        vectors,
+        lanes,
+        unroll=4 if by_lane else 1 if lanes == 4 and arithmetic.step > 1 else 2,
+    )
 
 
 def _gpu_tile(shape: ProductShape, target: Target) -> Tile:

@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
-from armnn_py.backends import BackendContext, BaseWorkload, TensorHandle, get_backend
+from armnn_py.backends import (
+    BackendContext,
+    BaseWorkload,
+    HostTensorHandle,
+    TensorHandle,
+    WorkloadFactory,
+    get_backend,
+)
+from armnn_py.errors import BackendError
 from armnn_py.graph import InputLayer, OutputSlot
 from armnn_py.optimizer import OptimizedNetwork, Step
 
@@ -20,11 +29,34 @@ class Task:
 
     step: Step
     workload: BaseWorkload[Any]
+    factory: WorkloadFactory
     copies: list[tuple[TensorHandle, TensorHandle]] = field(default_factory=list)
+    _alone: Callable[[], None] | None = None
 
     def copy_inputs(self) -> None:
         for source, destination in self.copies:
             destination.write(source.read())
+
+    @property
+    def is_linked(self) -> bool:
+        """Whether the task has run on its own, so that it has nothing left to compile."""
+        return self._alone is not None
+
+    def execute(self) -> None:
+        """Run this task alone, and wait for it."""
+        if self._alone is None:
+            self._alone = self.factory.link([self.workload])
+        self._alone()
+        self.factory.finish()
+
+
+def _is_plain(handle: TensorHandle) -> TypeGuard[HostTensorHandle]:
+    """Tell whether a handle is just an array, whose own methods save a Python call on each run."""
+    return (type(handle).read, type(handle).write) == (HostTensorHandle.read, HostTensorHandle.write)
+
+
+def _writer(handle: TensorHandle) -> Callable[[np.ndarray], None]:
+    return functools.partial(handle.array.__setitem__, ...) if _is_plain(handle) else handle.write
 
 
 class Execution:
@@ -56,15 +88,19 @@ class Execution:
         for factory in self.factories.values():
             factory.memory.acquire()
         self._calls = self._link()
+        self._writers = [(index, _writer(handle)) for index, handle in self._inputs]
+        self._readers = [handle.array.copy if _is_plain(handle) else handle.read for handle in self._outputs]
 
     def _set_time(self, time: int) -> None:
         for factory in self.factories.values():
             factory.memory.step = time
 
     def _allocate(self, slot: OutputSlot, backend: str) -> TensorHandle:
-        handle = self._homes.setdefault(slot, {})[backend] = self.factories[backend].memory.allocate(
-            slot.info
-        )
+        try:
+            handle = self.factories[backend].memory.allocate(slot.info)
+        except BackendError as error:
+            raise BackendError(f"tensor {slot.name!r}: {error}") from None
+        self._homes.setdefault(slot, {})[backend] = handle
         return handle
 
     def _keep(self, slot: OutputSlot) -> TensorHandle:
@@ -93,7 +129,7 @@ class Execution:
                 self._homes[slot] = {step.backend: tensors[slot]}
             else:
                 tensors[slot] = self._allocate(slot, step.backend)
-        return Task(step, factory.create_workload(head, tensors, tail), copies)
+        return Task(step, factory.create_workload(head, tensors, tail), factory, copies)
 
     def _link(self) -> list[Callable[[], None]]:
         """Make one call of each run of tasks that share a backend."""
@@ -114,8 +150,8 @@ class Execution:
         self, arrays: Sequence[np.ndarray], each: Callable[[Task], None] | None = None
     ) -> list[np.ndarray]:
         """Run on checked inputs. With ``each``, it is that function's job to execute the tasks one by one."""
-        for index, handle in self._inputs:
-            handle.write(arrays[index])
+        for index, write in self._writers:
+            write(arrays[index])
         if each is None:
             for call in self._calls:
                 call()
@@ -123,10 +159,25 @@ class Execution:
             for task in self.tasks:
                 task.copy_inputs()
                 each(task)
-        return [handle.read() for handle in self._outputs]
+        return [read() for read in self._readers]
+
+    def run_into(
+        self, arrays: Sequence[np.ndarray], destinations: Sequence[np.ndarray | None]
+    ) -> list[np.ndarray]:
+        """Run on checked inputs. Each output goes to its checked destination, or else to a new array."""
+        for index, write in self._writers:
+            write(arrays[index])
+        for call in self._calls:
+            call()
+        results = []
+        for handle, destination in zip(self._outputs, destinations, strict=True):
+            if destination is not None:
+                destination[...] = handle.array if _is_plain(handle) else handle.read()
+            results.append(handle.read() if destination is None else destination)
+        return results
 
     def release(self) -> None:
         """Give the working memory back."""
-        self._calls = []
+        self._calls, self._writers, self._readers = [], [], []
         for factory in self.factories.values():
             factory.memory.release()

@@ -12,6 +12,7 @@ from armnn_py.backends.backend import Backend, BackendContext, LayerSupport, Run
 from armnn_py.backends.compiled import cookbook
 from armnn_py.backends.compiled.workload import CompiledWorkload, CompiledWorkloadFactory, launches_of
 from armnn_py.backends.cpu.cores import usable_cores
+from armnn_py.backends.cpu.guarded import GuardedMemoryManager
 from armnn_py.backends.cpu.memory import CpuMemoryManager
 from armnn_py.backends.memory import MemoryManager
 from armnn_py.backends.workload import SUPPORTED, BaseWorkload, Status
@@ -50,8 +51,14 @@ class CpuLayerSupport(LayerSupport):
 class CpuBackendContext(BackendContext):
     """CpuAcc's state in one runtime: its threads, the CPU that it compiles for, and the packed weights.
 
-    Its one backend option, ``instruction_set``, compiles for less than this CPU has: ``sse4``, ``avx2``,
-    ``avx-vnni``, ``avx512``, ``avx512-vnni``, ``neon`` or ``neon-dotprod``. The default is ``host``.
+    The backend options are:
+
+    ``instruction_set``
+        Compiles for less than this CPU has: ``sse4``, ``avx2``, ``avx-vnni``, ``avx512``, ``avx512-vnni``,
+        ``neon`` or ``neon-dotprod``. The default is ``host``.
+    ``guard_pages``
+        For testing kernels, on POSIX systems: ``"start"`` or ``"end"`` puts that side of each tensor against
+        a page that crashes the process when it is touched.
 
     Examples
     --------
@@ -64,9 +71,10 @@ class CpuBackendContext(BackendContext):
 
     def __init__(self, options: RuntimeOptions | None = None) -> None:
         super().__init__(options)
-        name = self.options.for_backend(CpuBackend.id, known=["instruction_set"]).get(
-            "instruction_set", "host"
-        )
+        given = self.options.for_backend(CpuBackend.id, known=["instruction_set", "guard_pages"])
+        name, self._guarded_side = given.get("instruction_set", "host"), given.get("guard_pages")
+        if self._guarded_side not in (None, "start", "end"):
+            raise InvalidArgumentError(f"guard_pages: expected 'start' or 'end', got {self._guarded_side!r}")
         if name not in (names := ["host", *NAMED_MACHINES]):
             raise InvalidArgumentError(f"instruction_set: expected one of {', '.join(names)}, got {name!r}")
         self._machine = Machine.host() if name == "host" else Machine.named(name)
@@ -126,6 +134,8 @@ class CpuBackend(Backend):
         return CpuBackendContext(options)
 
     def create_memory_manager(self, context: CpuBackendContext) -> MemoryManager:
+        if context._guarded_side:
+            return GuardedMemoryManager(context._guarded_side)
         return CpuMemoryManager(context._constants)
 
     def create_workload_factory(self, context: CpuBackendContext) -> WorkloadFactory:

@@ -136,6 +136,14 @@ def device_target(device: Any, gpu_shape: bool) -> Target:
         most = min(
             128, device.max_work_group_size, device.max_work_item_sizes[0], device.local_mem_size // 64
         )
-        return Target(4, 32, units, widest=4, is_gpu=True, group_size=1 << max(most, 1).bit_length() - 1)
+        return Target(
+            4,
+            32,
+            units,
+            widest=4,
+            multiplies_by_lane=True,
+            is_gpu=True,
+            group_size=1 << max(most, 1).bit_length() - 1,
+        )
     lanes = min(max(device.native_vector_width_float, 4), 16)
     return Target(lanes, 16 if lanes == 8 else 32, units, scratch_bytes=0 if is_gpu(device) else 48 * 1024)

@@ -112,7 +112,7 @@ class ClMemoryManager(MemoryManager):
     0
     >>> memory.allocate(ann.TensorInfo((2**40,)))
     Traceback (most recent call last):
-    armnn_py.errors.BackendError: a float32[1099511627776] tensor takes 4,398,046,511,104 bytes, but ... allows ...
+    armnn_py.errors.BackendError: float32[1099511627776] takes 4,398,046,511,104 bytes, but ... allows ...
     """
 
     armnn_name = "ClMemoryManager"
@@ -129,9 +129,7 @@ class ClMemoryManager(MemoryManager):
         limit = min(self._control.device.max_mem_alloc_size, (2**31 - 1) * info.data_type.itemsize)
         if info.nbytes > limit:
             device = self._control.device_name
-            raise BackendError(
-                f"a {info} tensor takes {info.nbytes:,} bytes, but {device} allows {limit:,} for one"
-            )
+            raise BackendError(f"{info} takes {info.nbytes:,} bytes, but {device} allows {limit:,} for one")
         return ClTensorHandle(self, info, parent)
 
     def constant(self, tensor: ConstTensor) -> ClTensorHandle:

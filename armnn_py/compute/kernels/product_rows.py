@@ -65,8 +65,8 @@ class InPlaceRows:
             )
 
     def read(self, pointer: Pointer, turn: Position, unroll: int, part: int) -> Value:
-        """Read one step of a row. A GPU loads a whole turn's steps at once."""
-        if self.k.target.is_gpu and self.stride == 1:
+        """Read one step of a row."""
+        if self.k.target.multiplies_by_lane and self.stride == 1:
             return self.arithmetic.widen(pointer.vector(turn * unroll, unroll)).part(part)
         return self.arithmetic.widen(pointer[(turn * unroll + part) * self.stride])
 
@@ -129,4 +129,7 @@ class StagedRows:
 
     def read(self, pointer: Pointer, turn: Position, unroll: int, part: int) -> Value:
         """Read one step of a row."""
-        return pointer.vector((turn * unroll + part) * self.arithmetic.step, self.arithmetic.step)
+        step = self.arithmetic.step
+        if self.k.target.multiplies_by_lane:
+            return pointer.vector(turn * unroll * step, unroll * step).part(part * step, step)
+        return pointer.vector((turn * unroll + part) * step, step)

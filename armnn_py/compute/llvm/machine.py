@@ -80,4 +80,12 @@ class Machine:
         else:
             lanes, registers, dot = 4, 16, IntegerDot.PLAIN
         # The scratch is on the stack, of which some C libraries give a thread only 128 KiB.
-        return Target(lanes, registers, cores, max(16, 2 * lanes), dot, scratch_bytes=96 * 1024)
+        return Target(
+            lanes,
+            registers,
+            cores,
+            max(16, 2 * lanes),
+            dot,
+            96 * 1024,
+            multiplies_by_lane=self.architecture == "aarch64",
+        )

@@ -19,10 +19,13 @@ _VECTOR_TYPES = [
 PREAMBLE = f"""\
 #ifdef __clang__
 #define CONVERT(type, vector) __builtin_convertvector(vector, type)
+#else
+#define CONVERT(type, vector) convert_##type(vector)
+#endif
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
 #define PREFETCH(address) __builtin_prefetch((const char *)(size_t)(address), 0, 2)
 #else
 #define PREFETCH(address)
-#define CONVERT(type, vector) convert_##type(vector)
 #endif
 #define UNALIGNED(type) typedef struct __attribute__((packed)) {{ type lanes; }} unaligned_##type;
 {" ".join(f"UNALIGNED({name})" for name in _VECTOR_TYPES)}

@@ -1,0 +1,157 @@
+"""How CpuAcc runs: one native call, threads, the disk cache and the guard pages."""
+
+import concurrent.futures
+import os
+import sys
+
+import numpy as np
+import pytest
+
+import armnn_py as ann
+from armnn_py.backends.cpu.cores import cpu_quotas
+from armnn_py.backends.cpu.pool import ThreadPool
+from armnn_py.backends.cpu.program import Program
+from tests.processes import run_python
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, affinity and /proc")
+
+COUNT_COMPILES = """
+    from armnn_py.compute.llvm import jit
+    compiled, real = [], jit.object_code
+    jit.object_code = lambda *arguments: compiled.append(1) or real(*arguments)
+    net, x = dense(40)
+    assert (ann.Model(net, ["CpuAcc"]).run(x)[0] == 2 * x).all()
+    print(len(compiled))
+"""
+
+
+def chain(rows, length):
+    """Each layer rotates the columns by one."""
+    net, rotate = ann.Network(), np.roll(np.eye(128, dtype=np.float32), 1, axis=1)
+    y = net.add_input("x", (rows, 128))
+    for _ in range(length):
+        y = net.add_activation(net.add_fully_connected(y, rotate), function="abs")
+    net.add_output("y", y)
+    return net
+
+
+def program_of(model):
+    (call,) = model._variants.only._idle[0]._calls
+    assert isinstance(call, Program)
+    return call
+
+
+def test_an_inference_is_one_native_call():
+    assert [rows for _, rows in program_of(ann.Model(chain(64, 5), ["CpuAcc"]))._calls] == [5]
+
+
+def test_small_kernels_stay_on_one_thread_and_large_ones_take_all():
+    small, large = (ann.Model(chain(rows, 2), ["CpuAcc"]) for rows in (1, 4096))
+    assert program_of(small)._table[:, 3].tolist() == [1, 1]
+    threads = ann.Runtime().context("CpuAcc").threads
+    assert min(program_of(large)._table[:, 3]) >= min(threads, 16)
+    assert program_of(ann.Model(chain(4096, 2), ["CpuAcc"], threads=1))._table[:, 3].tolist() == [1, 1]
+
+
+def test_more_threads_than_cores_share_every_item_once():
+    model, x = ann.Model(chain(301, 7), ["CpuAcc"]), np.random.default_rng(0).random((301, 128), np.float32)
+    program, pool = program_of(model), ThreadPool(6)
+    program._table[:, 3] = [6, 2, 1, 5, 6, 3, 4]
+    model._variants.only._idle[0]._calls = [lambda: pool.run(*program._calls[0])]
+    for turn in range(200):
+        np.testing.assert_array_equal(model.run(x + turn)[0], np.roll(x + turn, 7, axis=1))
+
+
+def test_many_threads_call_one_model():
+    model = ann.Model(chain(200, 4), ["CpuAcc"])
+
+    def call(seed):
+        x = np.random.default_rng(seed).random((200, 128), np.float32)
+        return np.array_equal(model.run(x)[0], np.roll(x, 4, axis=1))
+
+    with concurrent.futures.ThreadPoolExecutor(8) as threads:
+        assert all(threads.map(call, range(400)))
+
+
+def test_lengths_of_one_model_share_packed_weights_and_code():
+    model = ann.Model(chain("rows", 1), ["CpuAcc"])
+    for rows in (600, 780):
+        model.run(np.ones((rows, 128), np.float32))
+    first, second = (
+        variant.loaded._idle[0].tasks[0].workload._launches[0].kernel for variant in model._variants._recent
+    )
+    assert first.weights.buffer.array is second.weights.buffer.array
+    assert first.numbers[0] != second.numbers[0]
+
+
+def test_a_warm_cache_compiles_nothing_and_a_damaged_one_costs_only_time(tmp_path):
+    assert run_python(COUNT_COMPILES, ARMNN_PY_CACHE=tmp_path) == "2"  # the kernel and the scheduler
+    assert run_python(COUNT_COMPILES, ARMNN_PY_CACHE=tmp_path) == "0"
+    cut, shared = sorted((tmp_path / "cpu").iterdir())
+    cut.write_bytes(cut.read_bytes()[:-9])
+    shared.chmod(0o666)  # anybody could have put code there
+    assert run_python(COUNT_COMPILES, ARMNN_PY_CACHE=tmp_path) == "2"
+    assert run_python(COUNT_COMPILES, ARMNN_PY_CACHE=cut / "not a folder") == "2"
+
+
+@on_linux
+def test_helpers_fall_asleep_and_a_forked_child_gets_its_own():
+    code = """
+        import threading
+        from armnn_py.backends.cpu.pool import thread_pool
+        net, x = dense()
+        model, threads = ann.Model(net, ["CpuAcc"]), ann.Runtime().context("CpuAcc").threads
+        model.run(x)
+        while len(thread_pool(threads)._asleep) < threads - 1:
+            time.sleep(0.01)
+        if os.fork() == 0:
+            right = (model.run(x)[0] == 2 * x).all() and threading.active_count() == threads
+            os._exit(0 if right and ann.Model(dense(9)[0]).run(x[:9, :9])[0][0, 1] == 2 else 1)
+        print(os.wait()[1], (model.run(x)[0] == 2 * x).all())
+    """
+    assert run_python(code) == "0 True"
+
+
+@on_linux
+def test_the_thread_count_follows_the_affinity():
+    code = f"""
+        os.sched_setaffinity(0, [{min(os.sched_getaffinity(0))}])
+        print([ann.Runtime(ann.RuntimeOptions(n)).context("CpuAcc").threads for n in (None, 8)])
+    """
+    assert run_python(code) == "[1, 1]"
+
+
+def test_cpu_quotas_of_both_kinds_of_control_group(tmp_path):
+    files = {"a/cpu.max": "150000 100000", "a/b/cpu.max": "max 100000", "member": "0::/a/b"}
+    files |= {
+        "cpu/cpu.cfs_quota_us": "300000",
+        "cpu/cpu.cfs_period_us": "100000",
+        "cpu/a/cpu.cfs_quota_us": "-1",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert sorted(cpu_quotas(tmp_path, tmp_path / "member")) == [1.5, 3.0]
+
+
+@on_linux
+@pytest.mark.parametrize(("side", "offset"), [("end", 12), ("start", -1)])
+def test_a_guard_page_stops_a_read_of_one_byte_too_many(side, offset):
+    code = f"""
+        import ctypes
+        from armnn_py.backends.cpu.guarded import guarded_array
+        array = guarded_array(ann.TensorInfo((3,)), {side!r})
+        assert len(ctypes.string_at(array.ctypes.data, 12)) == 12
+        if os.fork() == 0:
+            os._exit(ctypes.c_uint8.from_address(array.ctypes.data + {offset}).value * 0)
+        print(os.WIFSIGNALED(os.wait()[1]))
+    """
+    assert run_python(code) == "True"
+
+
+def test_options_are_checked():
+    with pytest.raises(ann.InvalidArgumentError, match="CpuAcc has no option 'isa'; it has: instruction_set"):
+        ann.Model(chain(1, 1), ["CpuAcc"], backend_options={"CpuAcc": {"isa": "avx2"}})
+    foreign = "avx2" if os.uname().machine in ("aarch64", "arm64") else "neon"
+    with pytest.raises(ann.BackendError, match=f"does not have the instruction set {foreign}"):
+        ann.Model(chain(1, 1), ["CpuAcc"], backend_options={"CpuAcc": {"instruction_set": foreign}})

@@ -1,0 +1,147 @@
+"""GpuAcc round its kernels: devices, the program cache, memory, fallback and fork."""
+
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import armnn_py as ann
+from armnn_py.backends.opencl import ClContextControl, devices
+from tests.processes import run_python
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses fork and /proc")
+
+
+def fake_device(name, kind, **limits):
+    sizes = {"max_compute_units": 4, "max_work_group_size": 256, "max_work_item_sizes": [256] * 3}
+    usual = {**sizes, "local_mem_size": 32768, "native_vector_width_float": 1}
+    return SimpleNamespace(name=name, type=kind, platform=SimpleNamespace(name="Maker"), **usual | limits)
+
+
+GPU, CPU = fake_device("Mali-G610", 4), fake_device("pthread", 2)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "chosen"), [(None, GPU), (1, CPU), ("1", CPU), ("cpu", CPU), ("MALI", GPU)]
+)
+def test_a_device_is_chosen_by_position_kind_or_name(wanted, chosen):
+    assert devices.choose_device([GPU, CPU], wanted) is chosen
+
+
+def test_the_environment_chooses_the_device_unless_an_option_does(monkeypatch):
+    monkeypatch.setenv("ARMNN_PY_OPENCL_DEVICE", "abacus")
+    with pytest.raises(ann.BackendError, match="no OpenCL device matches 'abacus'"):
+        ClContextControl()
+    assert ClContextControl(device=0).device == devices.find_devices()[0]
+
+
+def test_work_groups_keep_within_the_limits_that_the_device_reports():
+    assert devices.device_target(fake_device("small", 4, max_work_group_size=12), True).group_size == 8
+    assert devices.device_target(fake_device("small", 4, local_mem_size=1024), True).group_size == 16
+
+
+def test_without_a_driver_the_cpu_runs_and_the_error_says_what_to_install():
+    code = """
+        import warnings, pyopencl
+        pyopencl.get_platforms = list
+        net, x = dense(4)
+        assert (ann.Model(net).run(x)[0] == 2 * x).all()
+        with warnings.catch_warnings(record=True) as heard:
+            summary = ann.Model(net, ["GpuAcc", "CpuAcc"]).summary()
+        assert heard and "(not GpuAcc: no OpenCL driver was found" in summary
+        try:
+            ann.Model(net, ["GpuAcc"])
+        except ann.BackendError as error:
+            print(error)
+    """
+    assert "pip install 'pyopencl[pocl]'" in run_python(code)
+
+
+def test_an_unregistered_mali_driver_is_tried_and_then_explained(tmp_path, monkeypatch):
+    (library := tmp_path / "libmali.so.1").touch()
+    code = f"""
+        import pathlib, pyopencl
+        from armnn_py.backends.opencl import devices
+        os.environ.pop("OCL_ICD_VENDORS", None)
+        devices._ICD_FOLDER = pathlib.Path({str(tmp_path)!r})
+        devices._LIBRARY_FOLDERS = [devices._ICD_FOLDER]
+        pyopencl.get_platforms = lambda: print("tried", os.environ["OCL_ICD_VENDORS"]) or []
+        print(ann.backends.get_backend("GpuAcc").availability().reason)
+    """
+    printed = run_python(code)
+    assert f"tried {library}" in printed
+    assert f"echo {library} | sudo tee {tmp_path}/mali.icd" in printed
+    monkeypatch.setattr(devices, "_LIBRARY_FOLDERS", [tmp_path])
+    monkeypatch.setattr(devices, "_ICD_FOLDER", tmp_path)
+    (tmp_path / "arm.icd").write_text(str(library))
+    assert devices.unregistered_mali() is None
+
+
+def test_a_warm_load_compiles_nothing_and_a_damaged_entry_is_rebuilt(tmp_path):
+    code = """
+        net, x = dense(8)
+        runtime = ann.Runtime()
+        assert (runtime.load(ann.optimize(net, ["GpuAcc"])).run(x)[0] == 2 * x).all()
+        print(runtime.context("GpuAcc").control.compiled_programs)
+    """
+    assert [run_python(code, ARMNN_PY_CACHE=tmp_path) for _ in range(2)] == ["1", "0"]
+    (entry,) = (tmp_path / "opencl").iterdir()
+    entry.write_bytes(entry.read_bytes()[:100])
+    assert run_python(code, ARMNN_PY_CACHE=tmp_path) == "1"
+
+
+@on_linux
+def test_loading_and_unloading_200_times_leaves_memory_flat():
+    code = """
+        net, x = dense(256)  # 0.75 MB of buffers, so that leaking them would add 150 MB
+        def cycle(times):
+            for _ in range(times):
+                ann.Model(net, ["GpuAcc"]).run(x)
+            return resident_megabytes()
+        before = cycle(30)
+        print(cycle(200) - before)
+    """
+    assert float(run_python(code)) < 12
+
+
+@on_linux
+def test_a_forked_child_gets_an_error_and_never_hangs():
+    code = """
+        net, x = dense(8)
+        model = ann.Model(net, ["GpuAcc"])
+        model.run(x)
+        if os.fork() == 0:
+            for attempt in (lambda: model.run(x), lambda: ann.Model(net, ["GpuAcc"])):
+                try:
+                    attempt()
+                except ann.BackendError as error:
+                    print("'spawn'" in str(error), flush=True)
+            os._exit(0)
+        os.wait()
+        print((model.run(x)[0] == 2 * x).all())
+    """
+    assert run_python(code).split() == ["True"] * 3
+
+
+def test_a_tensor_larger_than_the_device_allows_is_named():
+    limit, net = ClContextControl().device.max_mem_alloc_size, ann.Network()
+    x = net.add_input("huge", (limit // 8 + 1,), "int64")
+    net.add_output("y", net.add_elementwise_unary(x, operation="neg"))
+    with pytest.raises(ann.ArmnnError, match=r"tensor 'huge'.* (allows|2\*\*31 elements)"):
+        ann.Model(net, ["GpuAcc"])
+
+
+def test_fallback_copies_only_at_the_borders(monkeypatch):
+    refuse = classmethod(lambda cls, layer: ann.backends.Status(False, "switched off"))
+    monkeypatch.setattr(ann.backends.opencl.ClSoftmaxWorkload, "validate", refuse)
+    net = ann.Network()
+    flipped = net.add_transpose(net.add_mean(net.add_input("x", (2, 2, 2)), axes=0), axes=(1, 0))
+    net.add_output("y", net.add_mean(net.add_transpose(net.add_softmax(flipped), axes=(1, 0)), axes=1))
+    loaded = ann.Runtime().load(ann.optimize(net, ["GpuAcc", "CpuAcc"], passes=False))
+    tasks = loaded._idle[0].tasks
+    assert [task.step.backend[0] for task in tasks] == list("GGCGG")
+    assert [len(task.copies) for task in tasks] == [0, 0, 1, 1, 0]
+    assert "(not GpuAcc: switched off)" in loaded.summary()
+    x = np.log(np.float32([[[1, 1], [3, 1]]] * 2))
+    np.testing.assert_allclose(loaded.run(x)[0], [0.375, 0.625], rtol=1e-6)

@@ -1,0 +1,24 @@
+"""Every layer's kernels, compiled for Arm and run under QEMU. `make test-arm` takes more seeds."""
+
+import os
+
+import numpy as np
+import pytest
+
+import armnn_py as ann
+from tests.backends.test_agreement import COMPILED
+from tests.compute.machines import is_emulated, load_for
+from tests.random_layers import GENERATORS, assert_agrees
+
+SEEDS = range(*map(int, os.environ.get("ARMNN_PY_TEST_SEEDS", "1").split(":")))
+
+
+@pytest.mark.skipif(not is_emulated("neon"), reason="this CPU runs Arm code itself")
+@pytest.mark.parametrize("name", COMPILED)
+def test_layer_agrees_with_the_reference_on_arm(name):
+    for seed in SEEDS:
+        network, inputs = GENERATORS[name](np.random.default_rng([seed, 64]))
+        machine = ("neon", "neon-dotprod")[(seed + len(name)) % 2]
+        got = load_for(machine, ann.optimize(network, ["CpuAcc"], passes=False)).run(*inputs)
+        want = ann.Runtime().load(ann.optimize(network, ["CpuRef"], passes=False)).run(*inputs)
+        assert_agrees(got, want, network)

@@ -1,0 +1,141 @@
+"""The hot kernels agree with CpuRef at sizes below, at and above their tiles, on every instruction set."""
+
+import os
+
+import numpy as np
+import pytest
+
+import armnn_py as ann
+from armnn_py.compute.llvm.machine import NAMED_MACHINES
+from tests.compute.machines import kernels_of, load_for
+
+SEEDS = range(*map(int, os.environ.get("ARMNN_PY_TEST_SEEDS", "1").split(":")))
+MACHINES = ["host", *NAMED_MACHINES]
+KINDS = ["float32", "int8", "uint8"]
+
+
+class Case:
+    """Builds one network of many layers, all of one kind of number, with full-range values."""
+
+    def __init__(self, kind, seed):
+        self.kind, self.rng = kind, np.random.default_rng(seed)
+        self.net, self.arrays = ann.Network(), []
+
+    def values(self, shape):
+        if self.kind == "float32":
+            return self.rng.standard_normal(shape, np.float32)
+        return self.rng.integers(*ann.DataType(self.kind).limits, shape, self.kind, endpoint=True)
+
+    def zero_point(self):
+        return int(self.rng.integers(-30, 30)) + 128 * (self.kind == "uint8")
+
+    def add(self, method, x_shape, weights_shape, axis, **fields):
+        weights, channels = self.values(weights_shape), weights_shape[axis]
+        self.arrays.append(self.values(x_shape))
+        name = f"{method} {x_shape} {weights_shape} {fields} #{len(self.arrays)}"
+        if self.kind == "float32":
+            x, bias = self.net.add_input(name, x_shape), self.values(channels)
+        else:
+            x = self.net.add_input(name, x_shape, self.kind, ann.Quantization(0.02, self.zero_point()))
+            if self.kind == "int8":
+                quantization = ann.Quantization(self.rng.uniform(0.002, 0.02, channels), axis=axis)
+            else:  # only weights that are centred on 128 fit the instructions that multiply bytes
+                quantization = ann.Quantization(0.01, 128 if len(self.arrays) % 2 else self.zero_point())
+            weights = ann.ConstTensor(weights, quantization)
+            bias = self.rng.integers(-9000, 9000, channels, np.int32)
+            fields["quantization"] = ann.Quantization(
+                0.02 * (weights.info.size / channels) ** 0.5, self.zero_point()
+            )
+        self.net.add_output(name, getattr(self.net, f"add_{method}")(x, weights, bias, **fields))
+
+    def load(self, machine):
+        return load_for(machine, ann.optimize(self.net, ["CpuAcc"]), guard_pages="end")
+
+    def check(self, machine):
+        loaded = self.load(machine)
+        wanted = ann.Model(self.net, ["CpuRef"]).run(*self.arrays)
+        for name, got, want in zip(loaded.outputs, loaded.run(*self.arrays), wanted, strict=True):
+            tolerance = 2e-5 * max(1, np.abs(want).max()) if self.kind == "float32" else 0
+            np.testing.assert_allclose(got, want, rtol=0, atol=tolerance, err_msg=name)
+        return loaded
+
+    def around(self, size):
+        """Give the sizes just below, at and just above one tile, and a few tiles with a rest, shuffled."""
+        sizes = [max(size - 1, 1), size, size + 1, 2 * size + int(self.rng.integers(1, size + 1))]
+        return [int(n) for n in self.rng.permutation(sizes)]
+
+
+def usual_kernel(machine, kind, method, *shapes_and_axis):
+    case = Case(kind, 0)
+    case.add(method, *shapes_and_axis)
+    return kernels_of(case.load(machine))[0]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("machine", MACHINES)
+def test_matrix_products_and_convolutions(machine, kind):
+    tile = usual_kernel(machine, kind, "fully_connected", (840, 8), (8, 128), 1).tile
+    for seed in SEEDS:
+        case = Case(kind, [seed, MACHINES.index(machine)])
+        for rows, columns, depth in zip(*map(case.around, (tile.rows, tile.width, 16)), strict=True):
+            case.add("fully_connected", (rows, depth), (depth, columns), 1)
+        for width, columns, depth in zip(*map(case.around, (tile.rows, tile.width, 16)), strict=True):
+            stride, window = case.rng.integers(1, 3, 2).tolist(), case.rng.integers(2, 4, 2).tolist()
+            case.add(
+                "convolution2d", (1, 3, width, depth), (columns, *window, depth), 0, stride=stride, padding=1
+            )
+        case.check(machine)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("machine", MACHINES)
+def test_depthwise_convolutions(machine, kind):
+    strip = usual_kernel(machine, kind, "depthwise_convolution2d", (1, 3, 62, 64), (1, 3, 3, 64), 3).strip
+    for seed in SEEDS:
+        case = Case(kind, [seed, MACHINES.index(machine)])
+        for interior, channels in zip(*map(case.around, (strip.pixels, strip.lanes)), strict=True):
+            stride, size = int(case.rng.integers(1, 3)), int(case.rng.choice([3, 3, 5]))
+            x_shape, weights_shape = (1, 4, interior * stride + size - 1, channels), (1, size, size, channels)
+            case.add("depthwise_convolution2d", x_shape, weights_shape, 3, stride=stride, padding=size // 2)
+        case.check(machine)
+
+
+@pytest.mark.parametrize("machine", ["sse4", "avx2", "neon"])
+def test_winograd_at_both_block_sizes_with_ragged_edges(machine):
+    case = Case("float32", 1)
+    case.add("convolution2d", (2, 15, 18, 65), (67, 3, 3, 65), 0, padding=((1, 0), (2, 1)))
+    case.add("convolution2d", (1, 8, 7, 400), (400, 3, 3, 400), 0, padding=1)
+    formulas = [getattr(kernel, "formula", None) for kernel in kernels_of(case.check(machine))]
+    assert {formula.parameters["block"] for formula in formulas if formula} == {2, 4}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_products_that_outgrow_the_caches_and_the_scratch(kind):
+    case = Case(kind, 2)
+    case.add("fully_connected", (70, 1100), (1100, 300), 1)
+    case.add("fully_connected", (2000, 40), (40, 100), 1)
+    case.add("fully_connected", (7, 30000), (30000, 5), 1)
+    case.add("fully_connected", (2, 60001), (60001, 3), 1)
+    case.add("depthwise_convolution2d", (1, 18, 19, 5), (1, 17, 17, 5), 3, padding=1)
+    case.check("host")
+
+
+@pytest.mark.parametrize("machine", MACHINES)
+def test_extreme_bytes_never_saturate(machine):
+    """Pairs of 255 by -128 overflow int16, which is where engines that use pmaddubsw go wrong."""
+    net = ann.Network()
+    weights = np.repeat(np.int8([[-128, 127]]), 64, axis=0)
+    net.add_output("y", net.add_fully_connected(net.add_input("x", (7, 64), "uint8"), weights, dtype="int32"))
+    (y,) = load_for(machine, ann.optimize(net, ["CpuAcc"])).run(np.full((7, 64), 255, np.uint8))
+    assert y.tolist() == [[64 * 255 * -128, 64 * 255 * 127]] * 7
+
+
+@pytest.mark.parametrize("bias", [2**24 + 1, -(2**31) + 10**6])
+def test_a_depthwise_bias_that_float32_cannot_hold_stays_exact(backend, bias):
+    net = ann.Network()
+    x = net.add_input("x", (1, 1, 1, 9), "int8")
+    y = net.add_depthwise_convolution2d(
+        x, np.full((1, 1, 1, 9), 2, np.int8), np.full(9, bias, np.int32), dtype="int32"
+    )
+    net.add_output("y", y)
+    assert ann.Model(net, [backend]).run(np.ones((1, 1, 1, 9), np.int8))[0].ravel().tolist() == [bias + 2] * 9

@@ -1,0 +1,28 @@
+"""The hand-written vector functions, against the C library in double precision."""
+
+import math
+
+import numpy as np
+import pytest
+
+import armnn_py as ann
+
+SIZES = np.concatenate([np.geomspace(1e-30, 1e30, 4001), np.linspace(0, 89, 40001), [np.inf, np.nan]])
+X = np.concatenate([SIZES, -SIZES]).astype(np.float32)
+
+
+@pytest.mark.parametrize(
+    ("method", "field", "exact"),
+    [
+        ("elementwise_unary", {"operation": "exp"}, np.exp),
+        ("elementwise_unary", {"operation": "erf"}, np.vectorize(math.erf)),
+        ("activation", {"function": "tanh"}, np.tanh),
+        ("activation", {"function": "sigmoid"}, lambda x: 1 / (1 + np.exp(-x))),
+    ],
+)
+def test_function_is_within_a_few_units_of_the_last_place(backend, method, field, exact):
+    net = ann.Network()
+    net.add_output("y", getattr(net, f"add_{method}")(net.add_input("x", X.shape), **field))
+    with np.errstate(over="ignore"):
+        want = exact(X.astype(np.float64)).astype(np.float32)
+    np.testing.assert_allclose(ann.Model(net, [backend]).run(X)[0], want, rtol=6e-7, atol=2e-38)
