@@ -15,11 +15,18 @@ _VECTOR_TYPES = [
     type_name(data_type, lanes) for data_type in (F32, U8, I8, I16, I32, I64) for lanes in (2, 4, 8, 16)
 ]
 
-#: Goes once before a program's kernels. A packed structure lets a vector lie at any address.
+#: Goes once before a program's kernels. To Clang a vector may alias anything, and a typedef may lower its
+#: alignment; other compilers get the standard functions.
 PREAMBLE = f"""\
 #ifdef __clang__
+#define UNALIGNED(type) typedef type __attribute__((aligned(1))) unaligned_##type;
+{" ".join(f"UNALIGNED({name})" for name in _VECTOR_TYPES)}
+#define LOAD(space, type, lanes, address) (*(space unaligned_##type *)(address))
+#define STORE(space, type, lanes, address, vector) *(space unaligned_##type *)(address) = vector
 #define CONVERT(type, vector) __builtin_convertvector(vector, type)
 #else
+#define LOAD(space, type, lanes, address) vload##lanes(0, address)
+#define STORE(space, type, lanes, address, vector) vstore##lanes(vector, 0, address)
 #define CONVERT(type, vector) convert_##type(vector)
 #endif
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
@@ -27,8 +34,6 @@ PREAMBLE = f"""\
 #else
 #define PREFETCH(address)
 #endif
-#define UNALIGNED(type) typedef struct __attribute__((packed)) {{ type lanes; }} unaligned_##type;
-{" ".join(f"UNALIGNED({name})" for name in _VECTOR_TYPES)}
 """
 
 
@@ -39,19 +44,20 @@ class CpuOpenClBuilder(OpenClBuilder):
         kind = type_name(data_type, lanes)
         return f"({kind})({text})" if lanes == 1 else f"CONVERT({kind}, {text})"
 
-    def _unaligned(self, pointer: Pointer, start: int, size: int) -> str:
-        kind = f"{self._space(pointer)} unaligned_{type_name(pointer.type, size)}"
-        return f"(({kind} *)({self._place(pointer, start)}))->lanes"
+    def _access(self, pointer: Pointer, start: int, size: int) -> str:
+        return (
+            f"{self._space(pointer)}, {type_name(pointer.type, size)}, {size}, {self._place(pointer, start)}"
+        )
 
     def _load_piece(self, pointer: Pointer, start: int, size: int) -> str:
         if size == 1 or pointer.type is F16:
             return super()._load_piece(pointer, start, size)
-        return self._unaligned(pointer, start, size)
+        return f"LOAD({self._access(pointer, start, size)})"
 
     def _store_piece(self, pointer: Pointer, start: int, value: Value) -> str:
         if value.lanes == 1 or pointer.type is F16:
             return super()._store_piece(pointer, start, value)
-        return f"{self._unaligned(pointer, start, value.lanes)} = {value.text}"
+        return f"STORE({self._access(pointer, start, value.lanes)}, {value.text})"
 
     def emit_function(self, name: str, *arguments: Value) -> Value:
         if name in VECTOR_FUNCTIONS:

@@ -22,25 +22,29 @@ def complaints(code, folder):
     checks["OCLGRIND_BUILD_OPTIONS"] = "-cl-opt-disable"
     log = folder / "oclgrind.log"
     settings = {"OCL_ICD_VENDORS": driver, "ARMNN_PY_OPENCL_DEVICE": "Oclgrind", "ARMNN_PY_CACHE": folder}
-    # Each context opens the log afresh; there is one for the process.
     run_python(code, **checks, **settings, OCLGRIND_LOG=log, OCLGRIND_MAX_ERRORS=3, OCLGRIND_NUM_THREADS=1)
-    return log.read_text()
+    logs = list(folder.glob("oclgrind.log*"))
+    assert logs
+    return "".join(path.read_text() for path in logs)
 
 
 @pytest.mark.parametrize("name", COMPILED)
 def test_kernels_are_clean_and_right(name, tmp_path):
     code = f"""
         from tests.backends.test_agreement import check
-        for seed in {SEEDS}:
-            check("opencl-gpu", {name!r}, seed)
-            check("opencl-cpu", {name!r}, seed)
+        # A process for each network: Oclgrind's record of what is initialised outlives a freed buffer.
+        for case in [(target, {name!r}, seed) for seed in {SEEDS} for target in ("opencl-gpu", "opencl-cpu")]:
+            os.environ["OCLGRIND_LOG"] += "+"
+            if os.fork() == 0:
+                sys.exit(check(*case))
+            assert os.wait()[1] == 0
     """
     assert complaints(code, tmp_path) == ""
 
 
 def test_winograd_is_clean_and_right(tmp_path):
     code = """
-        net, x = ann.Network(), np.ones((1, 7, 6, 24), "f4")
+        net, x = ann.Network(), np.ones((1, 7, 8, 24), "f4")
         net.add_output("y", net.add_convolution2d(net.add_input("x", x.shape), np.ones((30, 3, 3, 24), "f4"), padding=1))
         model = ann.Model(net, ["GpuAcc"], backend_options={"GpuAcc": {"shape": "cpu"}})
         assert "winograd" in model.summary() and np.allclose(model.run(x)[0][0, 1:-1, 1:-1], 9 * 24)
