@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import functools
 import hashlib
 import math
 import operator
@@ -20,6 +21,7 @@ from armnn_py.errors import InvalidArgumentError
 Shape = tuple[Any, ...]
 
 MAX_RANK = 8
+CACHE_LINE = 64
 
 
 class DataType(enum.StrEnum):
@@ -61,7 +63,7 @@ class DataType(enum.StrEnum):
         except (TypeError, ValueError):
             raise InvalidArgumentError(f"data type {dtype}: expected one of {', '.join(cls)}") from None
 
-    @property
+    @functools.cached_property
     def limits(self) -> tuple[int, int]:
         """The lowest and highest value of an integer type."""
         limits = np.iinfo(self.numpy)
@@ -347,9 +349,18 @@ class ConstTensor(BaseTensor):
         super().__init__(values, quantization)
         self._deferred: tuple[Callable[..., np.ndarray], Sequence[ConstTensor]] | None = None
         self._deferred_steps = 0
-        small = values.nbytes <= self._SMALL_BYTES
-        #: Equal keys mean equal tensors, so that work done on one, such as packing, serves the other.
-        self.key: bytes = _digest(self.info, values.tobytes()) if small else os.urandom(16)
+        if values.nbytes > self._SMALL_BYTES:
+            self.key = os.urandom(16)
+
+    @functools.cached_property
+    def key(self) -> bytes:
+        """Equal keys mean equal tensors, so that work done on one, such as packing, serves the other."""
+        return _digest(self.info, self._array.tobytes())
+
+    @classmethod
+    def _defers(cls, info: TensorInfo) -> bool:
+        """Tell whether a tensor is large enough for :meth:`derived` to put off computing it."""
+        return info.nbytes > cls._SMALL_BYTES
 
     @classmethod
     def derived(
@@ -368,7 +379,7 @@ class ConstTensor(BaseTensor):
         tensor.info, tensor._deferred = info, (compute, sources)
         tensor._deferred_steps = 1 + sum(source._deferred_steps for source in sources)
         tensor.key = _digest((info, recipe), b"".join(source.key for source in sources))
-        if info.nbytes <= cls._SMALL_BYTES or tensor._deferred_steps > cls._MOST_DEFERRED_STEPS:
+        if not cls._defers(info) or tensor._deferred_steps > cls._MOST_DEFERRED_STEPS:
             tensor._array, tensor._deferred, tensor._deferred_steps = tensor.array, None, 0
         return tensor
 
@@ -382,6 +393,14 @@ class ConstTensor(BaseTensor):
         values = values.reshape(self.info.shape)
         values.flags.writeable = False
         return values
+
+
+def aligned_zeros(shape: Sequence[int], dtype: Any) -> np.ndarray:
+    """Make an array that starts on a cache line, so that kernels can read it where it lies."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    block = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -block.ctypes.data % CACHE_LINE
+    return block[start : start + size].view(dtype).reshape(shape)
 
 
 def _digest(description: object, content: bytes) -> bytes:

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import abc
+import bisect
+import collections
 from collections.abc import Sequence
 
 import numpy as np
 
 from armnn_py.tensor import ConstTensor, TensorInfo
+
+#: The most separate spans of bytes that the planner remembers for one period of time.
+_MOST_SPANS = 32
 
 
 class TensorHandle(abc.ABC):
@@ -100,23 +105,74 @@ class MemoryManager(abc.ABC):
         """Give the working memory back."""
 
 
+class _Spans:
+    """A set of bytes. Past a limit its narrowest gap counts as taken too, which bounds the work on it."""
+
+    def __init__(self) -> None:
+        self.edges: list[int] = []  # each span's start and end, in order
+
+    def add(self, start: int, end: int) -> None:
+        edges = self.edges
+        low, high = bisect.bisect_left(edges, start), bisect.bisect_right(edges, end)
+        edges[low:high] = (start, end)[low % 2 : 2 - high % 2]  # an edge within another span is none
+        if len(edges) > 2 * _MOST_SPANS:
+            gap = min(range(1, len(edges) - 1, 2), key=lambda i: edges[i + 1] - edges[i])
+            del edges[gap : gap + 2]
+
+
+class _Timeline:
+    """Which bytes are taken when. It is a segment tree, so a long lifetime costs little more than a short one.
+
+    The period ``(level, n)`` is the ``n``-th run of ``2 ** level`` steps.
+    """
+
+    def __init__(self, longest: int) -> None:
+        self._levels = range(longest.bit_length())
+        self._throughout: dict[tuple[int, int], _Spans] = collections.defaultdict(_Spans)
+        self._at_times: dict[tuple[int, int], _Spans] = collections.defaultdict(_Spans)
+
+    def take(self, size: int, first: int, last: int) -> int:
+        """Take the lowest ``size`` bytes that are free from one step to another, and give their offset."""
+        parts = _periods(first, last)
+        around = {(level, step >> level) for level in self._levels for step in (first, last)}
+        taken = [*map(self._at_times.get, parts), *map(self._throughout.get, around)]
+        edges = [spans.edges for spans in taken if spans]
+        offset = 0
+        for start, end in sorted(
+            [span for each in edges for span in zip(each[::2], each[1::2], strict=True)]
+        ):
+            if start - offset >= size:
+                break
+            offset = max(offset, end)
+        for period in parts:
+            self._throughout[period].add(offset, offset + size)
+        for period in around.union(parts):
+            self._at_times[period].add(offset, offset + size)
+        return offset
+
+
+def _periods(first: int, last: int) -> list[tuple[int, int]]:
+    """Cut a run of steps into the fewest periods."""
+    periods = []
+    while first <= last:
+        level = (last + 1 - first).bit_length() - 1
+        if first:
+            level = min(level, (first & -first).bit_length() - 1)
+        periods.append((level, first >> level))
+        first += 1 << level
+    return periods
+
+
 def plan_offsets(handles: Sequence[TensorHandle], alignment: int) -> tuple[list[int], int]:
     """Place tensors in one block so that those alive together lie apart; give the offsets and its size.
 
     The largest goes first, each into the lowest gap that fits it.
     """
     sizes = [-(-handle.info.nbytes // alignment) * alignment for handle in handles]
+    lifetimes = [handle.lifetime for handle in handles]
+    timeline = _Timeline(max((last + 1 - first for first, last in lifetimes), default=0))
     offsets = [0] * len(handles)
-    taken: dict[int, list[tuple[int, int]]] = {}  # the spans in use at each step
     for index in sorted(range(len(handles)), key=lambda i: -sizes[i]):
-        first, last = handles[index].lifetime
-        during = [taken.setdefault(step, []) for step in range(first, last + 1)]
-        offset = 0
-        for start, end in sorted({span for spans in during for span in spans}):
-            if start - offset >= sizes[index]:
-                break
-            offset = max(offset, end)
-        offsets[index] = offset
-        for spans in during:
-            spans.append((offset, offset + sizes[index]))
+        if sizes[index]:
+            offsets[index] = timeline.take(sizes[index], *lifetimes[index])
     return offsets, max(map(sum, zip(offsets, sizes, strict=True)), default=0)

@@ -2,31 +2,32 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from armnn_py.graph.boundary import BindableLayer
 from armnn_py.graph.layer import Layer
 from armnn_py.graph.network import Network
 from armnn_py.graph.slots import OutputSlot
 
+T = TypeVar("T")
+
 _MOST_READERS = 16
 
 
-@contextlib.contextmanager
-def replacing(network: Network, layer: Layer[Any]) -> Iterator[list[Layer[Any]]]:
-    """Name new layers after ``layer``. When the block ends, the list holds them in order."""
-    added: list[Layer[Any]] = []
+def in_place_of(
+    network: Network, layer: Layer[Any], add: Callable[..., T], *arguments: Any
+) -> tuple[T, list[Layer[Any]]]:
+    """Call ``add(*arguments)``, naming new layers after ``layer``; give its result and those layers."""
     before, outer_name = network._added, network._default_name
     network._default_name = layer.name
     try:
-        yield added
+        result = add(*arguments)
     finally:
         network._default_name = outer_name
-    added.extend(itertools.islice(reversed(network._layers), network._added - before))
-    added.reverse()
+    count = network._added - before
+    return result, list(itertools.islice(reversed(network._layers), count))[::-1] if count else []
 
 
 def replace(network: Network, layer: Layer[Any], results: Sequence[OutputSlot]) -> None:
@@ -45,12 +46,16 @@ def drop_unread(network: Network, candidates: Sequence[Layer[Any]] | None = None
     pending = list(network._layers if candidates is None else candidates)
     while pending:
         layer = pending.pop()
-        is_read = any(slot.connection_count for slot in layer.outputs)
-        if layer in network and not is_read and not isinstance(layer, BindableLayer):
-            del network._layers[layer]
-            pending.extend(source.layer for source in layer.inputs)
-            for slot in layer.input_slots:
-                slot._connect(None)
+        for output in layer.outputs:
+            if output._connections:
+                break
+        else:
+            if layer in network._layers and not isinstance(layer, BindableLayer):
+                del network._layers[layer]
+                for slot in layer.input_slots:
+                    if slot.source is not None:
+                        pending.append(slot.source.layer)
+                        slot._connect(None)
 
 
 def first_readers(slot: OutputSlot) -> list[Layer[Any]]:

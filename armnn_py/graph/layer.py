@@ -84,11 +84,13 @@ class Layer(Generic[DescriptorT]):
         self.quantization = quantization
         sources = self._complete(inputs)
         #: The results.
-        self.outputs = [OutputSlot(self, i, info) for i, info in enumerate(self._describe_outputs(sources))]
+        self.outputs: list[OutputSlot] = []
+        for index, info in enumerate(self._describe_outputs(sources)):
+            self.outputs.append(OutputSlot(self, index, info))
         #: The places where inputs are read.
-        self.input_slots = [InputSlot(self, index) for index in range(len(sources))]
-        for slot, source in zip(self.input_slots, sources, strict=True):
-            slot._connect(source)
+        self.input_slots: list[InputSlot] = []
+        for index, source in enumerate(sources):
+            self.input_slots.append(InputSlot(self, index, source))
 
     def _complete(self, inputs: Sequence[OutputSlot | None]) -> list[OutputSlot | None]:
         sources = [*inputs, *[None] * (len(self.input_names) - len(inputs))]
@@ -99,10 +101,13 @@ class Layer(Generic[DescriptorT]):
         return sources
 
     def _describe_outputs(self, sources: Sequence[OutputSlot | None]) -> Sequence[TensorInfo | None]:
-        if not all(s is None or (s.known_info and s.known_info.is_concrete) for s in sources):
-            return [None] * self.output_count()
+        given: list[TensorInfo | None] = []
+        for source in sources:
+            if source is not None and (source.known_info is None or not source.known_info.is_concrete):
+                return [None] * self.output_count()
+            given.append(source and source.known_info)
         try:
-            infos = self.infer_outputs(*[source and source.info for source in sources])
+            infos = self.infer_outputs(*given)
         except InvalidArgumentError as error:
             raise LayerValidationError(f"{self}: {error}") from None
         if self.dtype not in (None, infos[0].data_type) or self.quantization not in (

@@ -24,6 +24,7 @@ from armnn_py.graph.slots import OutputSlot
 from armnn_py.tensor import BaseTensor, ConstTensor, DataType, Quantization, TensorInfo
 
 LayerT = TypeVar("LayerT", bound=Layer[Any])
+BindableT = TypeVar("BindableT", bound=BindableLayer)
 
 
 class State(NamedTuple):
@@ -68,6 +69,8 @@ class Network:
         self.states: list[State] = []
         self._layers: dict[Layer[Any], None] = {}  # an ordered set
         self._added = 0
+        self._bound: dict[tuple[type, str], BindableLayer] = {}  # the inputs and outputs, by name
+        self._state_inputs: set[str] = set()
         # While an operator or a pass adds layers, they take the name of the layer that they replace.
         self._default_name: str | None = None
 
@@ -79,16 +82,26 @@ class Network:
         quantization: Quantization | None = None,
     ) -> OutputSlot:
         """Add an input, whose shape may have named dimensions."""
-        binding = _binding(self.input_layers, name, TensorInfo(shape, dtype, quantization))
-        self.input_layers.append(self.add_layer(InputLayer, [], binding, name=name))
+        binding = BindingDescriptor(len(self.input_layers), TensorInfo(shape, dtype, quantization))
+        self.input_layers.append(self._bind(InputLayer, [], binding, name))
         return self.input_layers[-1].output
 
     def add_output(self, name: str, source: OutputSlot, declared: TensorInfo | None = None) -> None:
         """Return ``source`` to the caller. ``declared`` describes it for as long as its shape is unknown."""
         if source is None:
             raise InvalidArgumentError(f"output {name!r}: expected a tensor, got None")
-        binding = _binding(self.output_layers, name, declared)
-        self.output_layers.append(self.add_layer(OutputLayer, [source], binding, name=name))
+        binding = BindingDescriptor(len(self.output_layers), declared)
+        self.output_layers.append(self._bind(OutputLayer, [source], binding, name))
+
+    def _bind(
+        self, layer_type: type[BindableT], inputs: Sequence[Any], binding: BindingDescriptor, name: str
+    ) -> BindableT:
+        if not isinstance(name, str):
+            raise InvalidArgumentError(f"an {layer_type.kind.lower()}'s name is a string, got {name!r}")
+        if (layer_type, name) in self._bound:
+            raise InvalidArgumentError(f"the network already has an {layer_type.kind.lower()} named {name!r}")
+        layer = self._bound[layer_type, name] = self.add_layer(layer_type, inputs, binding, name=name)
+        return layer
 
     def add_state(self, input: str, output: str, initial: Any = None) -> None:
         """Make a :class:`Model` feed an output to an input in its next run, and hide both from its caller.
@@ -107,10 +120,10 @@ class Network:
         >>> model.run(np.float32([5])), model.run(np.float32([7]))
         ([array([4.], dtype=float32)], [array([2.], dtype=float32)])
         """
-        info = next((layer.output.info for layer in self.input_layers if layer.name == input), None)
-        if info is None or all(layer.name != output for layer in self.output_layers):
+        if (InputLayer, input) not in self._bound or (OutputLayer, output) not in self._bound:
             raise InvalidArgumentError(f"a state needs an input {input!r} and an output {output!r}")
-        if any(state.input == input for state in self.states):
+        info = self._bound[InputLayer, input].output.info
+        if input in self._state_inputs:
             raise InvalidArgumentError(f"input {input!r} is a state already")
         if initial is None and not info.is_concrete:
             raise InvalidArgumentError(f"state {input!r} is {info}, so it needs an initial value")
@@ -122,6 +135,7 @@ class Network:
                 f"state {input!r}: expected {info}, got {value.dtype}{list(value.shape)}"
             )
         self.states.append(State(input, output, ConstTensor(value, info.quantization)))
+        self._state_inputs.add(input)
 
     def add_constant(
         self, value: Any, quantization: Quantization | None = None, *, name: str | None = None
@@ -201,9 +215,12 @@ class Network:
 
     def add_like(self, layer: LayerT, inputs: Sequence[Any], **changes: Any) -> LayerT:
         """Add a copy of ``layer`` on other inputs, with ``changes`` to its fields, dtype or quantization."""
-        keywords = {key: changes.pop(key, getattr(layer, key)) for key in ("name", "dtype", "quantization")}
+        name, dtype = changes.pop("name", layer.name), changes.pop("dtype", layer.dtype)
+        quantization = changes.pop("quantization", layer.quantization)
         descriptor = dataclasses.replace(layer.descriptor, **changes) if changes else layer.descriptor
-        return self.add_layer(type(layer), inputs, descriptor, **keywords)
+        return self.add_layer(
+            type(layer), inputs, descriptor, name=name, dtype=dtype, quantization=quantization
+        )
 
     def _own(self, source: Any) -> OutputSlot:
         if not isinstance(source, OutputSlot):
@@ -236,22 +253,18 @@ def upstream(
     """List ``last`` and all that they depend on, producers first, leaving out what lies behind a ``stop``."""
     order: list[Layer[Any]] = []
     seen: set[Layer[Any]] = set()
-    stack = [(layer, False) for layer in reversed(last)]
+    stack: list[Layer[Any] | None] = list(reversed(last))  # None: the layer below has had its producers
     while stack:
-        layer, ready = stack.pop()
-        if ready:
-            order.append(layer)
+        layer = stack.pop()
+        if layer is None:
+            order.append(stack.pop())  # type: ignore[arg-type]
         elif layer not in seen and not (stop and stop(layer)):
             seen.add(layer)
-            stack.append((layer, True))
-            stack.extend([(source.layer, False) for source in reversed(layer.inputs)])
+            stack += layer, None
+            for slot in reversed(layer.input_slots):
+                if slot.source is not None:
+                    stack.append(slot.source.layer)
     return order
-
-
-def _binding(existing: Sequence[BindableLayer], name: str, info: TensorInfo | None) -> BindingDescriptor:
-    if any(layer.name == name for layer in existing):
-        raise InvalidArgumentError(f"the network already has an {existing[0].kind.lower()} named {name!r}")
-    return BindingDescriptor(len(existing), info)
 
 
 def _as_array(value: Any) -> np.ndarray:

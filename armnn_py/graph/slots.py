@@ -83,13 +83,15 @@ class InputSlot:
 
     armnn_name = "IInputSlot"
 
-    def __init__(self, layer: Layer[Any], index: int) -> None:
+    def __init__(self, layer: Layer[Any], index: int, source: OutputSlot | None = None) -> None:
         #: The layer that reads the tensor.
         self.layer = layer
         #: Which of the layer's inputs this is.
         self.index = index
         #: The tensor that is read.
-        self.source: OutputSlot | None = None
+        self.source = source
+        if source is not None:
+            source._connections[self] = None
 
     def _connect(self, source: OutputSlot | None) -> None:
         if self.source is not None:

@@ -16,15 +16,17 @@ from armnn_py.tensor import ConstTensor, Quantization
 def fold(layer: Layer[Any], inputs: Sequence[ConstTensor | None]) -> list[ConstTensor]:
     """Give a layer's outputs for constant inputs. Large ones are computed only when they are read."""
     # The layer may have lost its connections by the time that a value is read, so a private copy computes it.
-    twin = Network().add_like(layer, inputs)
+    is_deferred = any(ConstTensor._defers(slot.info) for slot in layer.outputs)
+    twin = Network().add_like(layer, inputs) if is_deferred else layer
     present = [tensor for tensor in inputs if tensor is not None]
+    absent = [tensor is None for tensor in inputs]
 
     def output(index: int) -> ConstTensor:
         def compute(*arrays: np.ndarray) -> np.ndarray:
             given = iter(arrays)
-            return evaluate(twin, [None if tensor is None else next(given) for tensor in inputs])[index]
+            return evaluate(twin, [None if is_absent else next(given) for is_absent in absent])[index]
 
-        recipe = (layer.kind, layer.descriptor, index, [tensor is None for tensor in inputs])
+        recipe = (layer.kind, layer.descriptor, index, absent)
         return ConstTensor.derived(layer.outputs[index].info, recipe, present, compute)
 
     return [output(index) for index in range(len(layer.outputs))]

@@ -7,7 +7,7 @@ from types import UnionType
 from typing import Any
 
 from armnn_py.graph import ConstantLayer, InputLayer, Layer, Network, OutputLayer, OutputSlot
-from armnn_py.graph.editing import drop_unread, replace, replacing
+from armnn_py.graph.editing import drop_unread, in_place_of, replace
 
 #: Looks at a layer and its producers. It either adds layers and returns what replaces the layer's outputs,
 #: or returns ``None``; whatever it added in vain is then dropped.
@@ -30,13 +30,18 @@ def rewrite(network: Network, phase: Phase) -> None:
             by_type[type(layer)] = [rule for kind, rule in phase if isinstance(layer, kind)]
         if not (rules := by_type[type(layer)]) or layer not in network:
             continue
-        results = None
-        with replacing(network, layer) as added:
-            for rule in rules:
-                if rule is not maker and (results := rule(network, layer)) is not None:
-                    break
+        (rule, results), added = in_place_of(network, layer, _first_match, network, layer, rules, maker)
         if results is not None:
             replace(network, layer, [results] if isinstance(results, OutputSlot) else results)
             pending.extend([(new, rule) for new in reversed(added)])
         if added:
             drop_unread(network, added)
+
+
+def _first_match(
+    network: Network, layer: Layer[Any], rules: Sequence[Rule], barred: Rule | None
+) -> tuple[Rule | None, OutputSlot | Sequence[OutputSlot] | None]:
+    for rule in rules:
+        if rule is not barred and (results := rule(network, layer)) is not None:
+            return rule, results
+    return None, None

@@ -9,7 +9,7 @@ import numpy as np
 
 from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError, UnsupportedError
 from armnn_py.graph import InputLayer, Layer, Network, OutputLayer, OutputSlot
-from armnn_py.graph.editing import drop_unread, replacing
+from armnn_py.graph.editing import drop_unread, in_place_of
 from armnn_py.graph.network import upstream
 from armnn_py.graph.operator import OperatorLayer
 from armnn_py.optimizer.folding import fold
@@ -78,13 +78,15 @@ class Specialization:
             assert inputs[0] is not None
             self.network.add_output(layer.name, inputs[0])
             return []
-        with replacing(self.network, layer) as added:
-            if isinstance(layer, OperatorLayer):
-                results = self._expand(layer, inputs)
-            else:
-                results = self.network.add_like(layer, inputs).outputs
+        if not isinstance(layer, OperatorLayer):
+            copy = self.network.add_like(layer, inputs)
+            for original, slot in zip(layer.outputs, copy.outputs, strict=True):
+                slot.name = original.name
+            return copy.outputs
+        results, added = in_place_of(self.network, layer, self._expand, layer, inputs)
+        own = set(added)
         for old, new in zip(layer.outputs, results, strict=True):
-            if new is not None and new.layer in added:
+            if new is not None and new.layer in own:
                 new.name = old.name
         return results
 

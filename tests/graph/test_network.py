@@ -3,7 +3,7 @@ import pytest
 
 import armnn_py as ann
 from armnn_py import InvalidArgumentError, LayerValidationError, layers
-from armnn_py.graph.editing import drop_unread, replace, replacing
+from armnn_py.graph.editing import drop_unread, in_place_of, replace
 
 
 @pytest.fixture
@@ -115,8 +115,7 @@ def test_replacing_a_layer_moves_its_readers_and_drops_what_it_alone_read(net):
     inner = net.add_activation(x, function="abs")
     outer = net.add_activation(inner, function="relu", name="old")
     net.add_output("y", outer)
-    with replacing(net, outer.layer) as added:
-        new = net.add_activation(x, function="abs")
+    new, added = in_place_of(net, outer.layer, lambda: net.add_activation(x, function="abs"))
     replace(net, outer.layer, [new])
     assert added == [new.layer] and new.layer.name == "old"
     assert net.output_layers[0].inputs == [new] and x.consumers == [new.layer]
