@@ -8,19 +8,15 @@ import numpy as np
 
 from armnn_py.backends.memory import MemoryManager, TensorHandle, plan_offsets
 from armnn_py.errors import BackendError
-from armnn_py.tensor import ConstTensor, TensorInfo
-
-CACHE_LINE = 64
+from armnn_py.tensor import CACHE_LINE, ConstTensor, TensorInfo, aligned_zeros
 
 
 def aligned_bytes(count: int) -> np.ndarray:
     """Give ``count`` zero bytes that start on a cache line."""
     try:
-        block = np.zeros(count + CACHE_LINE, np.uint8)
+        return aligned_zeros((count,), np.uint8)
     except (MemoryError, ValueError):
         raise BackendError(f"cannot allocate {count:,} bytes for the network's tensors") from None
-    start = -block.ctypes.data % CACHE_LINE
-    return block[start : start + count]
 
 
 class HostTensorHandle(TensorHandle):

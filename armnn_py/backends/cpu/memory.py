@@ -8,7 +8,16 @@ from collections.abc import MutableMapping
 import numpy as np
 
 from armnn_py.backends.host_memory import HostMemoryManager, HostTensorHandle, aligned_bytes
-from armnn_py.tensor import ConstTensor
+from armnn_py.tensor import CACHE_LINE, ConstTensor
+
+
+def _on_a_cache_line(array: np.ndarray) -> np.ndarray:
+    """Give the array itself if kernels can read it at full speed, as they can packed weights; else a copy."""
+    if array.flags.c_contiguous and array.ctypes.data % CACHE_LINE == 0:
+        return array
+    copy = aligned_bytes(array.nbytes).view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
 
 
 class SharedConstant(HostTensorHandle):
@@ -23,9 +32,7 @@ class SharedConstant(HostTensorHandle):
         assert self.tensor is not None
         array = self._shared.get(self.tensor.key)
         if array is None:
-            array = aligned_bytes(self.info.nbytes).view(self.info.dtype).reshape(self.info.shape)
-            array[...] = self.tensor.array
-            self._shared[self.tensor.key] = array
+            array = self._shared[self.tensor.key] = _on_a_cache_line(self.tensor.array)
         return array
 
 

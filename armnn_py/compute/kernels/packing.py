@@ -10,21 +10,23 @@ from armnn_py.compute.arrays import Array
 from armnn_py.compute.builder import Builder
 from armnn_py.compute.kernel import blocks
 from armnn_py.compute.values import I32, Value
-from armnn_py.tensor import DataType
+from armnn_py.tensor import DataType, aligned_zeros
 
 
 def pack_panels(matrix: np.ndarray, width: int, step: int, data_type: DataType) -> np.ndarray:
     """Turn ``[*batch, columns, depth]`` into ``[*batch, panels, depth / step, width * step]``, padded with zeros."""
     *batch, columns, depth = matrix.shape
-    panels, steps = blocks(columns, width), blocks(depth, step)
-    if (panels * width, steps * step) != (columns, depth):
-        matrix = np.pad(
-            matrix, [*[(0, 0)] * len(batch), (0, panels * width - columns), (0, steps * step - depth)]
-        )
+    steps, (whole, rest) = blocks(depth, step), divmod(columns, width)
+    panels = target = aligned_zeros((*batch, blocks(columns, width), steps, width * step), data_type.numpy)
     if step > 1:  # moving each step as one word is several times faster
-        matrix = np.ascontiguousarray(matrix, data_type.numpy).view(np.int32)
-    panelled = matrix.reshape(*batch, panels, width, steps).swapaxes(-1, -2)
-    return np.ascontiguousarray(panelled, None if step > 1 else data_type.numpy).view(data_type.numpy)
+        if steps * step != depth:
+            matrix = np.pad(matrix, [*[(0, 0)] * (matrix.ndim - 1), (0, steps * step - depth)])
+        matrix, target = np.ascontiguousarray(matrix, data_type.numpy).view(np.int32), panels.view(np.int32)
+    filled = matrix[..., : whole * width, :].reshape(*batch, whole, width, steps)
+    target[..., :whole, :, :] = filled.swapaxes(-1, -2)
+    if rest:
+        target[..., whole, :, :rest] = matrix[..., whole * width :, :].swapaxes(-1, -2)
+    return panels
 
 
 def packed(

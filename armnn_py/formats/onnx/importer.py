@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from armnn_py.errors import ParseError
 from armnn_py.formats.onnx.element_types import data_type_of, is_supported, type_name
 from armnn_py.formats.onnx.nodes import Graph
+from armnn_py.formats.onnx.payloads import SplitModel
 from armnn_py.formats.onnx.protobuf import decode, text
 from armnn_py.formats.onnx.reader import Reader, Scope, opsets_of
+from armnn_py.formats.onnx.tensor_data import Storage
 from armnn_py.graph import Network
 from armnn_py.graph.operator import OperatorDescriptor, OperatorLayer
 from armnn_py.tensor import MAX_RANK, TensorInfo
@@ -20,12 +23,18 @@ _PLACEHOLDERS = {"", "?", "*", "-1", "none", "null", "unk", "unknown", "dynamic"
 
 
 def parse(data: bytes, folder: Path | None) -> Network:
+    """Read an ONNX model from its bytes."""
+    return parse_file(io.BytesIO(data), folder)
+
+
+def parse_file(file: BinaryIO, folder: Path | None) -> Network:
     """Read an ONNX model. ``folder`` is where its external data may lie."""
-    model = decode("ModelProto", data)
+    split = SplitModel(file)
+    model = decode("ModelProto", split.message)
     if not model.graph.output or not model.opset_import:
         missing = "opset" if model.graph.output else "graph with outputs"
         raise ParseError(f"it has no {missing}, so it is truncated or no ONNX model")
-    reader = Reader(folder, model.functions)
+    reader = Reader(Storage(folder, split.payloads), model.functions)
     graph = reader.graph(model.graph, Scope(opsets_of(model)))
     if graph.captured:
         raise ParseError(f"tensor {graph.captured[0]!r} is read, but nothing defines it")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from armnn_py.formats.onnx.element_types import is_supported, type_name
 from armnn_py.formats.onnx.nodes import MOST_UNROLLED_NODES, Graph, Node, check_nesting
 from armnn_py.formats.onnx.protobuf import text
 from armnn_py.formats.onnx.table import CONVERTERS
-from armnn_py.formats.onnx.tensor_data import read_array, read_sparse_array
+from armnn_py.formats.onnx.tensor_data import Storage, read_array, read_sparse_array
 from armnn_py.formats.onnx.wiring import free_names, sort_nodes
 from armnn_py.tensor import ConstTensor
 
@@ -55,8 +54,8 @@ def opsets_of(message: Any) -> dict[str, int]:
 class Reader:
     """Reads the graphs of one model, and collects what they need that is not supported."""
 
-    def __init__(self, folder: Path | None = None, functions: Iterable[Any] = ()) -> None:
-        self._folder = folder
+    def __init__(self, storage: Storage | None = None, functions: Iterable[Any] = ()) -> None:
+        self._storage = storage or Storage()
         self._functions = {(_domain(f), text(f.name), text(f.overload)): f for f in functions}
         self._unrolled = 0
         self._unsupported: dict[str, None] = {}  # an ordered set
@@ -216,7 +215,7 @@ class Reader:
 
     def _tensor(self, message: Any) -> ConstTensor:
         try:
-            values = read_array(message, self._folder)
+            values = read_array(message, self._storage)
         except UnsupportedError as error:
             self.refuse(str(error))
             return ConstTensor(np.float32(0))
@@ -227,7 +226,7 @@ class Reader:
         return tensor
 
     def _sparse_tensor(self, message: Any) -> ConstTensor:
-        return ConstTensor(read_sparse_array(message, self._folder))
+        return ConstTensor(read_sparse_array(message, self._storage))
 
 
 def _domain(message: Any) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 import os
 import stat
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ import numpy as np
 from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.formats.onnx.element_types import is_supported, type_name
 from armnn_py.formats.onnx.protobuf import text
-from armnn_py.tensor import MAX_RANK
+from armnn_py.tensor import MAX_RANK, aligned_zeros
 
 _EXTERNAL = 1
 _MOST_ELEMENTS = 1 << 48
@@ -39,7 +41,17 @@ _STORAGE = {
 }
 
 
-def read_array(tensor: Any, folder: Path | None) -> np.ndarray:
+@dataclass(frozen=True)
+class Storage:
+    """Where a model's tensors have their bytes, if not in their own messages."""
+
+    #: The folder in which external data may lie.
+    folder: Path | None = None
+    #: What was set apart from the messages; see ``payloads``.
+    payloads: Mapping[bytes, np.ndarray] = field(default_factory=dict)
+
+
+def read_array(tensor: Any, where: Storage) -> np.ndarray:
     """Give a tensor's values, read-only. Types that NumPy lacks are widened.
 
     An ``UnsupportedError`` names the feature alone, to be listed with others.
@@ -51,14 +63,16 @@ def read_array(tensor: Any, folder: Path | None) -> np.ndarray:
         raise UnsupportedError(f"segments ({label})")
     shape = _checked_shape(tensor.dims, label)
     size = math.prod(shape)
-    storage, field = np.dtype(_STORAGE[kind][0]), _STORAGE[kind][1]
+    storage, list_field = np.dtype(_STORAGE[kind][0]), _STORAGE[kind][1]
     count = (size + 1) // 2 if kind.endswith("int4") else size
+    raw: Any
     if tensor.data_location == _EXTERNAL:
-        raw = _read_external(tensor, folder, count * storage.itemsize, label)
+        raw = _read_external(tensor, where.folder, count * storage.itemsize, label)
     elif tensor.HasField("raw_data"):
         raw = tensor.raw_data
+        raw = where.payloads.get(raw, raw)
     else:
-        raw = np.array(getattr(tensor, field)).astype(storage).tobytes()
+        raw = np.array(getattr(tensor, list_field)).astype(storage).tobytes()
     if len(raw) != count * storage.itemsize:
         raise ParseError(
             f"{label} is {kind}{list(shape)}, which takes {count * storage.itemsize} bytes, "
@@ -69,13 +83,13 @@ def read_array(tensor: Any, folder: Path | None) -> np.ndarray:
     return values
 
 
-def read_sparse_array(sparse: Any, folder: Path | None) -> np.ndarray:
+def read_sparse_array(sparse: Any, where: Storage) -> np.ndarray:
     """Give the values of a ``SparseTensorProto``, with its zeros filled in."""
     label = f"sparse tensor {text(sparse.values.name)!r}"
     shape = _checked_shape(sparse.dims, label)
     if math.prod(shape) > _MOST_SPARSE_ELEMENTS or not is_supported(sparse.values.data_type):
         raise UnsupportedError(f"{label}: {type_name(sparse.values.data_type)}{list(shape)} is not supported")
-    values, indices = read_array(sparse.values, folder), read_array(sparse.indices, folder)
+    values, indices = read_array(sparse.values, where), read_array(sparse.indices, where)
     dense = np.zeros(math.prod(shape), values.dtype)
     try:
         if indices.ndim == 2:
@@ -110,7 +124,7 @@ def _decode(stored: np.ndarray, kind: str) -> np.ndarray:
     return stored
 
 
-def _read_external(tensor: Any, folder: Path | None, size: int, label: str) -> bytes:
+def _read_external(tensor: Any, folder: Path | None, size: int, label: str) -> np.ndarray:
     entries = {text(entry.key): text(entry.value) for entry in tensor.external_data}
     location = entries.get("location", "")
     label = f"{label} has its data in {location!r}"
@@ -133,6 +147,7 @@ def _read_external(tensor: Any, folder: Path | None, size: int, label: str) -> b
             raise ParseError(f"{label}, whose {status.st_size} bytes do not hold {size} at offset {offset}")
         with path.open("rb") as file:
             file.seek(offset)
-            return file.read(size)
+            raw = aligned_zeros((size,), np.uint8)
+            return raw[: file.readinto(raw.data)]
     except (OSError, ValueError) as error:
         raise ParseError(f"{label}, which cannot be read ({getattr(error, 'strerror', error)})") from None
