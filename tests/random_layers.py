@@ -217,6 +217,11 @@ def cum_sum(d):
     )
 
 
+def dynamic_quantize(d):
+    low, high = d.pick(((-3, 3), (1, 9), (-9, -1)))
+    return d.finish("dynamic_quantize", d.tensor(d.shape(), d.pick(("float32", "float16")), low, high))
+
+
 def top_k(d):
     x = d.tensor(d.shape(1), d.pick(ANY))
     axis, index_type = d.axis(x.info.rank), d.pick(("int32", "int64"))
@@ -257,6 +262,7 @@ _NAMED_AFTER_THEIR_LAYER = (
     cast,
     quantize,
     dequantize,
+    dynamic_quantize,
     mean,
     reduce,
     arg_min_max,

@@ -17,6 +17,7 @@ from armnn_py.layers.conversion import (
     ConvertFp16ToFp32Layer,
     ConvertFp32ToFp16Layer,
     DequantizeLayer,
+    DynamicQuantizeLayer,
     QuantizeLayer,
 )
 from armnn_py.layers.convolution import (
@@ -174,6 +175,7 @@ __all__ = [
     "DequantizeLayer",
     "DetectionPostProcessDescriptor",
     "DetectionPostProcessLayer",
+    "DynamicQuantizeLayer",
     "ElementwiseBinaryDescriptor",
     "ElementwiseBinaryLayer",
     "ElementwiseUnaryDescriptor",

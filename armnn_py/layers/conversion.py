@@ -130,3 +130,39 @@ class DequantizeLayer(Layer[Descriptor]):
         y = TensorInfo(x.shape, self.dtype or DataType.FLOAT32)
         self.require("C1", x.is_real and y.data_type.is_float, x=x, output=y)
         return [y]
+
+
+class DynamicQuantizeLayer(Layer[Descriptor]):
+    r"""Store floats as bytes, with the scale and zero point that just cover them and zero.
+
+    .. math::
+
+        s = \frac{\max(x, 0) - \min(x, 0)}{255}, \quad z = \mathrm{round}(-\min(x, 0) / s), \quad
+        y = \mathrm{saturate}(\mathrm{round}(x / s) + z)
+
+    The outputs are ``y`` as plain uint8, the float32 scalar ``s`` and the uint8 scalar ``z``. Arithmetic is in
+    float32 and halves round to even. A scale that would be 0 is 1. NaN takes no part in the range, and a
+    quotient that is NaN counts as 0.
+
+    Constraints
+    -----------
+    :C1: The input is floats.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> results = net.add_dynamic_quantize(net.add_input("x", (3,)))
+    >>> for name, slot in zip(("y", "scale", "zero_point"), results):
+    ...     net.add_output(name, slot)
+    >>> [result.tolist() for result in ann.Model(net).run(np.float32([-10, 5, 500]))]
+    [[0, 7, 255], 2.0, 5]
+    """
+
+    has_many_outputs = True
+
+    def output_count(self) -> int:
+        return 3
+
+    def infer_outputs(self, x: TensorInfo) -> list[TensorInfo]:
+        self.require("C1", x.data_type.is_float, x=x)
+        return [TensorInfo(x.shape, DataType.UINT8), TensorInfo(()), TensorInfo((), DataType.UINT8)]

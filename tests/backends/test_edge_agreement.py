@@ -112,6 +112,14 @@ CASES = {
     "top k of ties and NaN": lambda d: d.finish("top_k", special_rows(d, 40), k=33),
     "bottom k of ties and NaN": lambda d: d.finish("top_k", special_rows(d, 40), k=33, largest=False),
     "sort a long row": lambda d: d.finish("top_k", d.tensor((100_000,), "float32"), k=100_000),
+    "dynamic quantisation of infinities": lambda d: d.finish("dynamic_quantize", special_rows(d, 40)),
+    "dynamic quantisation of NaN": lambda d: d.finish(
+        "dynamic_quantize", d.given(np.float32([np.nan, -1, 2]))
+    ),
+    "dynamic quantisation of zeros": lambda d: d.finish("dynamic_quantize", d.given(np.zeros(40, "f4"))),
+    "dynamic quantisation of nothing": lambda d: d.finish(
+        "dynamic_quantize", d.given(np.zeros((2, 0), "f4"))
+    ),
     "arg max of NaN": lambda d: d.finish("arg_min_max", special_rows(d, 5), function="max"),
     "minimum of NaN": lambda d: d.finish("reduce", special_rows(d, 5), operation="min", axes=1),
     "softmax of infinities": lambda d: d.finish("softmax", special_rows(d, 2)),

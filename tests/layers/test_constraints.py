@@ -50,6 +50,7 @@ BROKEN = [
     ("quantize", "C1", [i(2)], {}),
     ("quantize", "C2", [f(2)], {"dtype": "int8"}),
     ("dequantize", "C1", [i(2)], {}),
+    ("dynamic_quantize", "C1", [i(2)], {}),
     ("fully_connected", "C1", [f(1, 2), q(2, 2)], {}),
     ("fully_connected", "C2", [q(1, 2), per_axis(2, 2)], {}),
     ("fully_connected", "C3", [f(1, 2), f(2, 2), f(3)], {}),

@@ -30,6 +30,7 @@ from armnn_py.backends.opencl.workloads.conversion import (
     ClConvertFp16ToFp32Workload,
     ClConvertFp32ToFp16Workload,
     ClDequantizeWorkload,
+    ClDynamicQuantizeWorkload,
     ClQuantizeWorkload,
     ClReinterpretWorkload,
 )
@@ -134,6 +135,7 @@ __all__ = [
     "ClDepthwiseConvolutionWorkload",
     "ClDequantizeWorkload",
     "ClDivisionFloatWorkload",
+    "ClDynamicQuantizeWorkload",
     "ClElementwiseBinaryWorkload",
     "ClElementwiseUnaryWorkload",
     "ClExpWorkload",

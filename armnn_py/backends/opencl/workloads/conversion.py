@@ -113,3 +113,22 @@ class ClReinterpretWorkload(ClWorkload[layers.ReinterpretLayer]):
     >>> ann.Model(net).run(np.int8([1, 3]))[0].tolist()
     [2.0, 6.0]
     """
+
+
+class ClDynamicQuantizeWorkload(ClWorkload[layers.DynamicQuantizeLayer]):
+    """Quantise floats to the range that they have in this run.
+
+    Runs :class:`~armnn_py.layers.DynamicQuantizeLayer`. One work-group finds the lowest element while another
+    finds the highest. The scale and the zero point stay on the device for the kernel that stores the bytes.
+
+    The results are exactly CpuRef's where the device rounds a division correctly, and otherwise within one
+    step. It refuses only the sizes that :class:`ClWorkload` does.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> y, scale, zero_point = net.add_dynamic_quantize(net.add_input("x", (3,)))
+    >>> net.add_output("y", y)
+    >>> ann.Model(net).run(np.float32([0, 10, 510]))[0].tolist()
+    [0, 5, 255]
+    """

@@ -115,9 +115,4 @@ def dequantize_linear(
 
 @converts("DynamicQuantizeLinear")
 def dynamic_quantize_linear(call: Call, x: Tensor) -> list[Tensor]:
-    lowest = x.reduce("min", range(x.rank)).binary("minimum", 0)
-    span = x.reduce("max", range(x.rank)).binary("maximum", 0) - lowest
-    scale = (span / 255).where(span > 0, 1)
-    zero_point = (-lowest / scale).unary("round")
-    y = (x / scale).unary("round") + zero_point
-    return [y.cast(DataType.UINT8), scale, zero_point.cast(DataType.UINT8)]
+    return x.layers("dynamic_quantize")

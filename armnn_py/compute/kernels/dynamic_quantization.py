@@ -1,0 +1,39 @@
+"""Formulas that choose a scale and a zero point for a tensor at run time, and store it with them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from armnn_py.compute.arrays import Array, Output
+from armnn_py.compute.builder import Builder
+from armnn_py.compute.kernels.sweep import At, Row
+from armnn_py.compute.values import F32, I32, U8, Value
+
+
+def reach(k: Builder, row: Row, y: Output, x: Array, sign: Array) -> None:
+    """Find how far a row reaches from zero in the direction of ``sign``, passing over NaN."""
+
+    def distance(at: At) -> Value:
+        value = x[at] * sign[at]
+        return k.select(value > 0.0, value, 0.0)
+
+    row.store(y, k.at_least(row.reduce("max", distance, ordered=True), 0.0))
+
+
+def choose_steps(k: Builder, at: tuple[Any, ...], scale: Output, zero_point: Output, reaches: Array) -> None:
+    """Spread 255 steps over the reach below zero and the reach above it."""
+    below, above = reaches[(0,)], reaches[(1,)]
+    step = (above + below) / 255.0
+    step = k.select(step > 0.0, step, 1.0)
+    scale[at] = step
+    zero_point[at] = _saturated(k, k.math("rint", below / step))
+
+
+def stored(k: Builder, x: Value, scale: Value, zero_point: Value) -> Value:
+    """Give the byte that stands for a real number."""
+    steps = k.math("rint", x / scale)
+    return _saturated(k, k.select(steps == steps, steps, 0.0) + zero_point.to(I32).to(F32))
+
+
+def _saturated(k: Builder, whole: Value) -> Value:
+    return k.at_most(k.select(whole > 0.0, whole, 0.0), 255.0).to(I32).to(U8)
