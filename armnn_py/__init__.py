@@ -12,7 +12,7 @@ from armnn_py.errors import (
 from armnn_py.formats import read_network
 from armnn_py.graph import Network
 from armnn_py.layers import DataLayout
-from armnn_py.model import Model, load
+from armnn_py.model import Model, load, save
 from armnn_py.optimizer import OptimizedNetwork, optimize
 from armnn_py.runtime import Runtime, RuntimeOptions
 from armnn_py.tensor import BaseTensor, ConstTensor, DataType, Quantization, TensorInfo
@@ -43,4 +43,5 @@ __all__ = [
     "optimize",
     "read_network",
     "samples",
+    "save",
 ]

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from armnn_py.backends.registry import default_backends
+from armnn_py.errors import InvalidArgumentError
 from armnn_py.formats.reading import Source, naming, read_network
+from armnn_py.formats.writing import write_network
 from armnn_py.graph import Network
-from armnn_py.runtime import Runtime, RuntimeOptions
-from armnn_py.runtime.inputs import InputBinder
+from armnn_py.runtime import LoadedNetwork, Runtime, RuntimeOptions
+from armnn_py.runtime.inputs import InputBinder, Signature, signature
+from armnn_py.runtime.outputs import Destinations, bind_outputs
+from armnn_py.runtime.runtime import DebugCallback, Execute
 from armnn_py.runtime.state import States
 from armnn_py.runtime.summary import describe_tensors, printable
+from armnn_py.runtime.tapping import with_outputs
 from armnn_py.runtime.variants import Variants
 from armnn_py.tensor import TensorInfo
 
@@ -24,6 +30,7 @@ class Model:
 
     A network with named dimensions is specialised when it is called, and its recent shapes are kept.
     One that has states, such as a TFLite model with variables, takes its calls in turn; see :meth:`reset`.
+    A model pickles: the copy is loaded again with the same backends and options, and the present states.
 
     Parameters
     ----------
@@ -76,6 +83,8 @@ class Model:
         #: The description of each input, by name, in the order in which :meth:`run` takes them.
         self.inputs: dict[str, TensorInfo] = self._states.shown_inputs(inputs) if self._states else inputs
         self._binder = InputBinder(self.inputs, network.input_aliases)
+        # The last call's arrays and the loaded network that served them; one tuple, so threads need no lock.
+        self._usual: tuple[Signature | None, Any] = (None, None)
 
     @functools.cached_property
     def outputs(self) -> dict[str, TensorInfo]:
@@ -86,18 +95,128 @@ class Model:
     def run(self, /, *inputs: Any, **named: Any) -> list[np.ndarray]:
         """Run on inputs given by position, by name or as one mapping.
 
-        Each input has the model's own type and shape, in any memory order. The outputs are new arrays,
-        in the model's own order and types. The names of a TFLite signature serve as names too.
+        Each input has the model's own type and shape, in any memory order. It is a NumPy array, offers DLPack
+        or the buffer protocol, or is the raw ``bytes``. The outputs are new arrays, in the model's own order
+        and types. The names of a TFLite signature serve as names too.
         """
-        arrays = self._binder.bind(inputs, named)
-        if self._states is None:
-            return (self._variants.only or self._variants.for_inputs(arrays))._execute(arrays)
-        return self._states.run(self._execute, arrays)
+        expected, loaded = self._usual
+        try:  # a call like the last one, kept short because a tiny model runs in a microsecond
+            is_usual = not named and [(type(a), a.shape, a.dtype) for a in inputs] == expected
+        except AttributeError:
+            is_usual = False
+        if is_usual:
+            return loaded._execute(inputs)
+        if self._states:
+            return self._run_with(LoadedNetwork._execute, inputs, named)
+        return self._loaded_for(arrays := self._binder.bind(inputs, named))._execute(arrays)
 
     __call__ = run
 
-    def _execute(self, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
-        return (self._variants.only or self._variants.for_inputs(arrays))._execute(arrays)
+    def _loaded_for(self, arrays: Sequence[np.ndarray]) -> LoadedNetwork:
+        loaded = self._variants.only or self._variants.for_inputs(arrays)
+        if loaded is not self._usual[1]:
+            shapes_suffice = not self._states and not loaded.optimized.deciding_inputs
+            self._usual = (signature(arrays) if shapes_suffice else None, loaded)
+        return loaded
+
+    def _run_with(
+        self, execute: Execute, inputs: Sequence[Any], named: Mapping[str, Any]
+    ) -> list[np.ndarray]:
+        """Do what :meth:`run` does, with another way to execute the loaded network."""
+
+        def execute_loaded(arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
+            return execute(self._loaded_for(arrays), arrays)
+
+        arrays = self._binder.bind(inputs, named)
+        return self._states.run(execute_loaded, arrays) if self._states else execute_loaded(arrays)
+
+    def _shown_outputs(self, loaded: LoadedNetwork) -> dict[str, TensorInfo]:
+        return self._states.shown_outputs(loaded.outputs) if self._states else loaded.outputs
+
+    def run_into(self, outputs: Destinations, /, *inputs: Any, **named: Any) -> None:
+        """Run as :meth:`run` does, but write into the caller's own arrays, given as a list or by name.
+
+        Each has its output's type and shape, and is a NumPy array or offers DLPack or the buffer protocol.
+        It may be an input's array too.
+
+        Examples
+        --------
+        >>> net = ann.Network()
+        >>> net.add_output("y", net.add_activation(net.add_input("x", (2,)), function="square"))
+        >>> table = np.zeros((2, 2), "f4")
+        >>> ann.Model(net).run_into([table[1]], np.float32([2, 3]))
+        >>> table.tolist()
+        [[0.0, 0.0], [4.0, 9.0]]
+        """
+
+        def execute(loaded: LoadedNetwork, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
+            destinations = bind_outputs(self._shown_outputs(loaded), outputs, self.network.output_aliases)
+            return loaded._execute_into(arrays, destinations)
+
+        self._run_with(execute, inputs, named)
+
+    def run_real(self, /, *inputs: Any, **named: Any) -> list[np.ndarray]:
+        """Run on real numbers: floats are quantised for the inputs that need it, and outputs dequantised.
+
+        Plain integers, such as token ids, pass as they do in :meth:`run`.
+
+        Examples
+        --------
+        >>> net = ann.Network()
+        >>> x = net.add_input("x", (2,), "uint8", ann.Quantization(0.5, 10))
+        >>> net.add_output("y", net.add_activation(x, function="relu"))
+        >>> ann.Model(net).run_real([-1.0, 1.4])
+        [array([0. , 1.5], dtype=float32)]
+        """
+        infos: list[TensorInfo] = []
+
+        def execute(loaded: LoadedNetwork, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
+            infos.extend(self._shown_outputs(loaded).values())
+            return loaded._execute(arrays)
+
+        results = self._run_with(execute, self._binder.bind_real(inputs, named), {})
+        return [i.dequantize(y) if i.is_quantized else y for i, y in zip(infos, results, strict=True)]
+
+    def debug(self, callback: DebugCallback, /, *inputs: Any, **named: Any) -> list[np.ndarray]:
+        """Run as :meth:`run` does, and call ``callback(slot, array)`` with each result of each step.
+
+        The :class:`~armnn_py.graph.OutputSlot` has the tensor's ``name``, ``info`` and ``layer``, and the array
+        is a copy. These are the tensors that really exist after optimisation, in the layout that they then
+        have. :meth:`with_outputs` gives those of the file.
+
+        Examples
+        --------
+        >>> net = ann.Network()
+        >>> net.add_output("y", net.add_activation(net.add_input("x", (2,)), function="relu", name="rectify"))
+        >>> outputs = ann.Model(net).debug(lambda slot, array: print(slot.name, array), np.float32([-1, 2]))
+        rectify [0. 2.]
+        """
+        return self._run_with(lambda loaded, arrays: loaded._debug(arrays, callback), inputs, named)
+
+    def with_outputs(self, *names: str) -> Model:
+        """Give a model with the same inputs and settings, whose outputs are the tensors of these names.
+
+        Any tensor of the network will do, also one that is otherwise fused or folded away. A layer's name
+        stands for its first result. The new model's states start afresh.
+
+        Examples
+        --------
+        >>> net = ann.Network()
+        >>> squares = net.add_activation(net.add_input("x", (2,)), function="square", name="squares")
+        >>> net.add_output("y", net.add_activation(squares, function="bounded_relu"))
+        >>> ann.Model(net).with_outputs("squares", "y").run(np.float32([2, 3]))
+        [array([4., 9.], dtype=float32), array([4., 6.], dtype=float32)]
+        """
+        variants = self._variants
+        options = variants.runtime.options
+        return Model(
+            with_outputs(self.network, names),
+            variants.backends,
+            threads=options.threads,
+            fast_math=options.fast_math,
+            input_shapes={name: info.shape for name, info in variants.inputs.items() if info.is_concrete},
+            backend_options=options.backend_options,
+        )
 
     def reset(self) -> None:
         """Put the model's states, if it has any, back to their initial values.
@@ -121,6 +240,20 @@ class Model:
         """
         if self._states:
             self._states.reset()
+
+    def __getstate__(self) -> dict[str, Any]:
+        variants = self._variants
+        keywords = {
+            **vars(variants.runtime.options),
+            "backends": variants.backends,
+            "input_shapes": {name: info.shape for name, info in variants.inputs.items() if info.is_concrete},
+        }
+        return {"network": self.network, "keywords": keywords, "states": self._states and self._states.values}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Model.__init__(self, state["network"], **state["keywords"])
+        if self._states:
+            self._states.values = state["states"]
 
     def summary(self) -> str:
         """Describe each layer, its backend and kernel, and why a preferred backend refused it.
@@ -164,3 +297,14 @@ def load(
             input_shapes=input_shapes,
             backend_options=backend_options,
         )
+
+
+def save(network: Network | Model, path: str | os.PathLike[str]) -> None:
+    """Save a network, or a model's network, in a file that :func:`load` opens. The write is atomic.
+
+    The file holds the graph and its weights, and no code. Backends, options and the present values of
+    states are no part of it.
+    """
+    if not isinstance(network, Network | Model):
+        raise InvalidArgumentError(f"expected a Network or a Model to save, got {type(network).__name__}")
+    write_network(network.network if isinstance(network, Model) else network, path)

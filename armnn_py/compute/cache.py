@@ -6,7 +6,6 @@ import contextlib
 import functools
 import hashlib
 import os
-import tempfile
 from pathlib import Path
 
 _CHECKSUM_BYTES = 32
@@ -64,11 +63,18 @@ def write_entry(kind: str, key: str, content: bytes) -> None:
         write_atomically(folder / kind / key, _checksum(key, content) + content)
 
 
-def write_atomically(path: Path, content: bytes, durable: bool = False) -> None:
-    """Replace a file, so that readers and a killed writer leave the old content or the new, whole."""
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+def write_atomically(path: Path, content: bytes, durable: bool = False, private: bool = True) -> None:
+    """Replace a file, so that readers and a killed writer leave the old content or the new, whole.
+
+    Unless it is ``private``, it keeps its permissions; a new file's follow the umask.
+    """
+    temporary = path.with_name(f".{path.name[:40]}.{os.urandom(8).hex()}")
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+    descriptor = os.open(temporary, flags, 0o600 if private else 0o666)
     try:
         with os.fdopen(descriptor, "wb") as file:
+            if not private and path.exists():
+                temporary.chmod(path.stat().st_mode & 0o777)
             file.write(content)
             if durable:
                 file.flush()

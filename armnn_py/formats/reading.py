@@ -15,15 +15,32 @@ from armnn_py.graph import Network
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
+SAVED_MAGIC = b"\x89ANNPY\r\n"
+
+
+def _is_armnn(data: bytes) -> bool:
+    """Arm NN 20.08 writes no identifier, so look for a FlatBuffer whose root has three or four fields."""
+    if data[4:8] == b"ARMN":
+        return True
+    root = int.from_bytes(data[:4], "little")
+    if not 4 <= root <= len(data) - 4:
+        return False
+    vtable = root - int.from_bytes(data[root : root + 4], "little", signed=True)
+    is_shared = vtable > root and not any(data[4:root])  # with a table further on
+    return is_shared or (vtable >= 4 and data[vtable : vtable + 2] in (b"\x0a\x00", b"\x0c\x00"))
+
+
 #: Each importer's package, with a test of a file's first bytes.
 #: A package has ``parse(data, folder)``, or ``parse_file(file, folder)`` if it reads the file piecemeal.
 _FORMATS: dict[str, Callable[[bytes], bool]] = {
     "tflite": lambda data: data[4:8] == b"TFL3",
+    "saved": lambda data: data.startswith(SAVED_MAGIC),
+    "armnn": _is_armnn,
     # Protocol buffers have no magic number, but writers put the IR version, field 1, first.
     "onnx": lambda data: data[0] == 0x08,
 }
 _HEAD_BYTES = 64
-_EXPECTED = "expected a TFLite or ONNX model"
+_EXPECTED = "expected a TFLite or ONNX model, a .armnn file or a saved network"
 _LOOKALIKES = {
     b"version https://git-lfs": "a Git LFS pointer (fetch the model with 'git lfs pull')",
     b"PK\x03\x04": "a zip archive",
@@ -35,12 +52,20 @@ _LOOKALIKES = {
 
 def read_network(source: Source) -> Network:
     """Read a model from a path or from bytes. Its operators become layers when it is optimised."""
+    with opened(source) as (file, folder):
+        return parse_file(file, folder)
+
+
+@contextlib.contextmanager
+def opened(source: Source) -> Iterator[tuple[BinaryIO, Path | None]]:
+    """Give a model's file, and its folder if it has one. Errors within the block name the model."""
     with naming(source):
         if isinstance(source, bytes | bytearray | memoryview):
-            return _parse(io.BytesIO(bytes(source)), None)
+            yield io.BytesIO(bytes(source)), None
+            return
         try:
             with _open(Path(source)) as file:
-                return _parse(file, Path(source).absolute().parent)
+                yield file, Path(source).absolute().parent
         except OSError as error:
             raise ParseError(f"cannot be read ({error.strerror or error}); {_EXPECTED}") from None
 
@@ -69,16 +94,22 @@ def naming(source: Source) -> Iterator[None]:
         raise
 
 
-def _parse(file: BinaryIO, folder: Path | None) -> Network:
+def parse_file(file: BinaryIO, folder: Path | None) -> Network:
+    """Hand a file to the importer of its format."""
+    importer = importlib.import_module(f"armnn_py.formats.{format_of(file)}")
+    if hasattr(importer, "parse_file"):
+        return importer.parse_file(file, folder)
+    return importer.parse(file.read(-1), folder)
+
+
+def format_of(file: BinaryIO) -> str:
+    """Name the package that reads a file."""
     data = file.read(_HEAD_BYTES)
     file.seek(0)
     if not data:
         raise ParseError(f"it is empty; {_EXPECTED}")
     for package, matches in _FORMATS.items():
         if matches(data):
-            importer = importlib.import_module(f"armnn_py.formats.{package}")
-            if hasattr(importer, "parse_file"):
-                return importer.parse_file(file, folder)
-            return importer.parse(file.read(-1), folder)
+            return package
     found = next((kind for start, kind in _LOOKALIKES.items() if data.startswith(start)), None)
     raise ParseError(f"it is {found}; {_EXPECTED}" if found else f"it starts with {data[:8]!r}; {_EXPECTED}")

@@ -46,6 +46,17 @@ class States:
         with self._lock:
             self._values = [state.initial.array for state in self._states]
 
+    @property
+    def values(self) -> list[np.ndarray]:
+        """The present value of each state."""
+        with self._lock:
+            return list(self._values)
+
+    @values.setter
+    def values(self, values: Sequence[np.ndarray]) -> None:
+        with self._lock:
+            self._values = list(values)
+
     def run(self, execute: Execute, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Run on the caller's arrays and the states, which change only if the run succeeds."""
         with self._lock:

@@ -147,6 +147,32 @@ def read_options(kind: str, operator: Table) -> dict[str, Any]:
     return {field.name: _read_field(kind, table, field) for field in fields if field is not _UNUSED}
 
 
+def checked_options(kind: str, options: dict[str, Any]) -> dict[str, Any]:
+    """Check options that come from a saved network. One that it does not have yet takes its default."""
+    fields = _CUSTOM.get(kind) or (_BUILTIN[kind][1] if kind in _BUILTIN else ())
+    if kind == "Convolution2DTransposeBias":
+        fields = (_PADDING, *_STRIDES)
+    checked = {}
+    for field in (field for field in fields if field is not _UNUSED):
+        value = options[field.name] if field.name in options else _read_field(kind, None, field)
+        if not _holds(field, value):
+            raise ParseError(f"{kind}: {field.name} cannot be {value!r}")
+        checked[field.name] = value
+    if unknown := options.keys() - checked.keys():
+        raise ParseError(f"{kind} has no options {sorted(unknown)}")
+    return checked
+
+
+def _holds(field: _Field, value: Any) -> bool:
+    if field.members:
+        return value in field.members
+    if value == field.default:
+        return True
+    if field.code == "[i]":
+        return isinstance(value, tuple) and all(type(entry) is int for entry in value)
+    return type(value) is {"text": str, "f": float, "?": bool, "present": bool}.get(field.code, int)
+
+
 def refused_options(options: dict[str, Any]) -> list[str]:
     """Name the options whose values are not supported."""
     return [f"{name}={value}" for name, value in _REFUSED if options.get(name) == value]

@@ -1,0 +1,113 @@
+"""Checks a network in Arm NN's terms, and makes one of ours from it."""
+
+from __future__ import annotations
+
+import graphlib
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from armnn_py.errors import ArmnnError, LayerValidationError, UnsupportedError
+from armnn_py.formats.armnn.call import Call
+from armnn_py.formats.armnn.converters import CONVERTERS
+from armnn_py.formats.armnn.description import ArmnnLayer, Declared
+from armnn_py.graph import Network, OutputSlot
+
+
+class BoundNetwork(NamedTuple):
+    """A network, with the binding id of each input and output by its name."""
+
+    network: Network
+    input_ids: dict[str, int]
+    output_ids: dict[str, int]
+
+
+def build(layers: Sequence[ArmnnLayer]) -> BoundNetwork:
+    """Convert layers that may come in any order. Inputs and outputs keep theirs."""
+    network = Network()
+    inputs, outputs = _named(layers, "Input"), _named(layers, "Output")
+    order = _producers_first(layers)
+    results = {layer: [_add_input(network, name, layer)] for name, layer in inputs.items()}
+
+    def read(layer: ArmnnLayer) -> list[OutputSlot]:
+        return [results[source][slot] for source, slot in filter(None, layer.sources)]
+
+    for layer in order:
+        if layer.kind not in ("Input", "Output"):
+            results[layer] = _convert(network, layer, read(layer))
+    for name, layer in outputs.items():
+        if len(layer.sources) != 1 or layer.outputs:
+            raise LayerValidationError(f"{layer} must have one input slot and no output slot")
+        network.add_output(name, read(layer)[0])
+    input_ids, output_ids = ({n: layer.binding_id for n, layer in side.items()} for side in (inputs, outputs))
+    return BoundNetwork(network, input_ids, output_ids)
+
+
+def _named(layers: Iterable[ArmnnLayer], kind: str) -> dict[str, ArmnnLayer]:
+    """Give each input, or each output, a name of its own; Arm NN asks only for distinct ids."""
+    named: dict[str, ArmnnLayer] = {}
+    ids = set()
+    for layer in layers:
+        if layer.kind == kind:
+            if layer.binding_id in ids:
+                raise LayerValidationError(f"two {kind} layers have the binding id {layer.binding_id}")
+            ids.add(layer.binding_id)
+            name = layer.name or f"{kind.lower()}_{layer.binding_id}"
+            while name in named:
+                name += f"_{layer.binding_id}"
+            named[name] = layer
+    return named
+
+
+def _producers_first(layers: Sequence[ArmnnLayer]) -> list[ArmnnLayer]:
+    for layer in layers:
+        for index, source in enumerate(layer.sources):
+            if source is None:
+                raise LayerValidationError(f"input slot {index} of {layer} is not connected")
+            if source[0].outputs[source[1]] is None:
+                raise LayerValidationError(f"output slot {source[1]} of {source[0]} has no TensorInfo")
+    needs = {layer: [source for source, _ in filter(None, layer.sources)] for layer in layers}
+    try:
+        return list(graphlib.TopologicalSorter(needs).static_order())
+    except graphlib.CycleError as error:
+        raise LayerValidationError(f"the graph has a cycle through {error.args[1][0]}") from None
+
+
+def _add_input(network: Network, name: str, layer: ArmnnLayer) -> OutputSlot:
+    if len(layer.outputs) != 1 or layer.sources or (declared := layer.outputs[0]) is None:
+        raise LayerValidationError(f"{layer} must have one output slot, with a TensorInfo, and no input slot")
+    if declared.shape is None or None in declared.shape:
+        raise UnsupportedError(f"{layer}: an input whose shape is not specified is not supported")
+    try:
+        return network.add_input(name, declared.shape, declared.data_type, declared.quantization)
+    except ArmnnError as error:
+        raise type(error)(f"{layer}: {error}") from None
+
+
+def _convert(network: Network, layer: ArmnnLayer, inputs: Sequence[OutputSlot]) -> list[OutputSlot]:
+    network._default_name = layer.name or None
+    try:
+        converted = CONVERTERS[layer.kind](Call(network, layer), *inputs)
+        results = [converted] if isinstance(converted, OutputSlot) else converted
+        if len(results) != len(layer.outputs):
+            raise LayerValidationError(f"expected {len(results)} output slots, got {len(layer.outputs)}")
+        return [_as_declared(network, *pair) for pair in zip(results, layer.outputs, strict=True)]
+    except ArmnnError as error:
+        if str(error).startswith(str(layer)):
+            raise
+        raise type(error)(f"{layer}: {error}") from None
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        # Converters unpack inputs and fields directly, so this is a malformed layer.
+        given = ", ".join(str(slot.info) for slot in inputs)
+        raise LayerValidationError(f"{layer} does not fit its inputs ({given}): {error}") from error
+    finally:
+        network._default_name = None
+
+
+def _as_declared(network: Network, result: OutputSlot, declared: Declared | None) -> OutputSlot:
+    if declared is None:
+        return result
+    if {declared.shape, result.shape} == {(), (1,)}:  # Arm NN mostly writes a scalar as one element
+        result = network.add_reshape(result, shape=declared.shape)
+    if not declared.fits(result.info):
+        raise LayerValidationError(f"an output is declared as {declared}, but is {result.info!r}")
+    return result

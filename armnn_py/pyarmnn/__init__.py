@@ -1,0 +1,68 @@
+"""PyArmNN 20.08's API: change ``import pyarmnn as ann`` to ``import armnn_py.pyarmnn as ann``.
+
+The names, signatures and defaults are PyArmNN's, not ours, so they are listed on the manual's migration page
+and not in the class reference. That is why this package has no ``__all__``.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from armnn_py.pyarmnn import descriptors as _descriptors
+from armnn_py.pyarmnn import values as _values
+from armnn_py.pyarmnn.network import INetwork as INetwork
+from armnn_py.pyarmnn.optimizer import BackendId as BackendId
+from armnn_py.pyarmnn.optimizer import IDeviceSpec as IDeviceSpec
+from armnn_py.pyarmnn.optimizer import IOptimizedNetwork as IOptimizedNetwork
+from armnn_py.pyarmnn.optimizer import Optimize as Optimize
+from armnn_py.pyarmnn.optimizer import OptimizerOptions as OptimizerOptions
+from armnn_py.pyarmnn.parsers import ICaffeParser as ICaffeParser
+from armnn_py.pyarmnn.parsers import IDeserializer as IDeserializer
+from armnn_py.pyarmnn.parsers import IOnnxParser as IOnnxParser
+from armnn_py.pyarmnn.parsers import ITfLiteParser as ITfLiteParser
+from armnn_py.pyarmnn.parsers import ITfParser as ITfParser
+from armnn_py.pyarmnn.parsers import TfLiteParserOptions as TfLiteParserOptions
+from armnn_py.pyarmnn.profiler import IProfiler as IProfiler
+from armnn_py.pyarmnn.profiler import ProfilerData as ProfilerData
+from armnn_py.pyarmnn.profiler import get_profiling_data as get_profiling_data
+from armnn_py.pyarmnn.runtime import CreationOptions as CreationOptions
+from armnn_py.pyarmnn.runtime import ExternalProfilingOptions as ExternalProfilingOptions
+from armnn_py.pyarmnn.runtime import INetworkProperties as INetworkProperties
+from armnn_py.pyarmnn.runtime import IRuntime as IRuntime
+from armnn_py.pyarmnn.slots import IConnectableLayer as IConnectableLayer
+from armnn_py.pyarmnn.slots import IInputSlot as IInputSlot
+from armnn_py.pyarmnn.slots import IOutputSlot as IOutputSlot
+from armnn_py.pyarmnn.tensors import ConstTensor as ConstTensor
+from armnn_py.pyarmnn.tensors import Tensor as Tensor
+from armnn_py.pyarmnn.tensors import TensorInfo as TensorInfo
+from armnn_py.pyarmnn.tensors import TensorShape as TensorShape
+from armnn_py.pyarmnn.tensors import dequantize as dequantize
+from armnn_py.pyarmnn.tensors import make_input_tensors as make_input_tensors
+from armnn_py.pyarmnn.tensors import make_output_tensors as make_output_tensors
+from armnn_py.pyarmnn.tensors import quantize as quantize
+from armnn_py.pyarmnn.tensors import workload_tensors_to_ndarray as workload_tensors_to_ndarray
+from armnn_py.pyarmnn.views import CreateDescriptorForConcatenation as CreateDescriptorForConcatenation
+from armnn_py.pyarmnn.views import PermutationVector as PermutationVector
+
+globals().update(_values.CONSTANTS, **_descriptors.CLASSES)
+
+if TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any: ...
+
+
+#: The version of Arm NN whose API this is.
+ARMNN_VERSION = __arm_ml_version__ = __version__ = "22.0.0"
+
+
+def GetVersion() -> str:
+    """Give the version of Arm NN whose API this is."""
+    return ARMNN_VERSION
+
+
+def GetMajorVersion() -> str:
+    """Give the first part of the version."""
+    return ARMNN_VERSION.split(".")[0]
+
+
+def GetMinorVersion() -> str:
+    """Give the second part of the version."""
+    return ARMNN_VERSION.split(".")[1]

@@ -1,0 +1,146 @@
+"""The table of PyArmNN's descriptors: their fields, with Arm NN's defaults."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from armnn_py.pyarmnn.errors import error
+from armnn_py.pyarmnn.structs import Field, each, enum, instance, list_of, struct
+from armnn_py.pyarmnn.tensors import ConstTensor, TensorShape
+from armnn_py.pyarmnn.values import flag, pick, real, signed, unsigned
+from armnn_py.pyarmnn.views import ConcatDescriptor, PermutationVector, SplitterDescriptor
+
+
+def _pair(values: Any) -> tuple[int, ...]:
+    pair = tuple(list_of(unsigned)(values))
+    if len(pair) != 2:
+        raise error(f"expected a pair, got {values!r}", TypeError)
+    return pair
+
+
+_SIZES, _PAIRS = list_of(unsigned), list_of(_pair)
+_SHAPE = Field(instance(TensorShape), TensorShape._unset(), tuple)
+_NCHW = {"DataLayout": enum("DataLayout_NCHW")}
+_WINDOW = each("PadLeft PadRight PadTop PadBottom StrideX StrideY") | _NCHW
+_CONVOLUTION = _WINDOW | each("DilationX DilationY", default=1) | each("BiasEnabled", flag)
+_BLOCK = each("BlockSize", default=1) | {"DataLayout": enum("DataLayout_NHWC")}
+_BLOCKS = each("BlockShape", _SIZES, [1, 1]) | _NCHW
+
+#: Each descriptor's fields, and those that its constructor takes.
+_TABLE: dict[str, tuple[dict[str, Field], str]] = {
+    "Activation": ({"Function": enum("ActivationFunction_Sigmoid")} | each("A B", real), ""),
+    "ArgMinMax": ({"Function": enum("ArgMinMaxFunction_Min")} | each("Axis", signed, -1), ""),
+    "BatchNormalization": (each("Eps", real, 1e-4) | _NCHW, ""),
+    "BatchToSpaceNd": (_BLOCKS | each("Crops", _PAIRS, [(0, 0)] * 2), "BlockShape Crops"),
+    "Comparison": ({"Operation": enum("ComparisonOperation_Equal")}, "Operation"),
+    "Convolution2d": (_CONVOLUTION, ""),
+    "DepthToSpace": (_BLOCK, "BlockSize DataLayout"),
+    "DepthwiseConvolution2d": (_CONVOLUTION, ""),
+    "DetectionPostProcess": (
+        each("MaxDetections NumClasses")
+        | each("MaxClassesPerDetection DetectionsPerClass", default=1)
+        | each("NmsScoreThreshold NmsIouThreshold ScaleX ScaleY ScaleW ScaleH", real)
+        | each("UseRegularNms", flag),
+        "",
+    ),
+    "ElementwiseUnary": ({"Operation": enum("UnaryOperation_Abs")}, "Operation"),
+    "FakeQuantization": (each("Min", real, -6) | each("Max", real, 6), ""),
+    "Fill": (each("Value", real), "Value"),
+    "FullyConnected": (each("BiasEnabled TransposeWeightMatrix", flag), ""),
+    "Gather": (each("Axis", signed), "Axis"),
+    "InstanceNormalization": (
+        each("Gamma", real, 1) | each("Beta", real) | each("Eps", real, 1e-12) | _NCHW,
+        "",
+    ),
+    "L2Normalization": (each("Eps", real, 1e-12) | _NCHW, ""),
+    "Lstm": (
+        each("ActivationFunc", default=1)
+        | each("ClippingThresCell ClippingThresProj", real)
+        | each("CifgEnabled", flag, True)
+        | each("PeepholeEnabled ProjectionEnabled LayerNormEnabled", flag),
+        "",
+    ),
+    "Mean": (each("Axis", _SIZES, []) | each("KeepDims", flag), "Axis KeepDims"),
+    "Normalization": (
+        {"NormChannelType": enum("NormalizationAlgorithmChannel_Across")}
+        | {"NormMethodType": enum("NormalizationAlgorithmMethod_LocalBrightness")}
+        | each("NormSize")
+        | each("Alpha Beta K", real)
+        | _NCHW,
+        "",
+    ),
+    "Pad": (each("PadList", _PAIRS, []) | each("PadValue", real), "PadList PadValue"),
+    "Permute": (
+        {"DimMappings": Field(instance(PermutationVector), PermutationVector(()), tuple)},
+        "DimMappings",
+    ),
+    "Pooling2d": (
+        {"PoolType": enum("PoolingAlgorithm_Max"), "PaddingMethod": enum("PaddingMethod_Exclude")}
+        | {"OutputShapeRounding": enum("OutputShapeRounding_Floor")}
+        | each("PoolWidth PoolHeight")
+        | _WINDOW,
+        "",
+    ),
+    "Reshape": ({"TargetShape": _SHAPE}, "TargetShape"),
+    "Resize": (
+        {"Method": enum("ResizeMethod_NearestNeighbor")}
+        | each("TargetWidth TargetHeight")
+        | each("AlignCorners HalfPixelCenters", flag)
+        | _NCHW,
+        "",
+    ),
+    "Slice": (each("Begin Size", _SIZES, []), "Begin Size"),
+    "Softmax": (each("Beta", real, 1) | each("Axis", signed, -1), ""),
+    "SpaceToBatchNd": (_BLOCKS | each("PadList", _PAIRS, [(0, 0)] * 2), "BlockShape PadList"),
+    "SpaceToDepth": (_BLOCK, "BlockSize DataLayout"),
+    "Stack": (each("Axis NumInputs") | {"InputShape": _SHAPE}, "Axis NumInputs InputShape"),
+    "StandIn": (each("NumInputs NumOutputs"), "NumInputs NumOutputs"),
+    "StridedSlice": (
+        each("Begin End Stride", list_of(signed), [])
+        | each("BeginMask EndMask ShrinkAxisMask EllipsisMask NewAxisMask", signed)
+        | _NCHW,
+        "Begin End Stride",
+    ),
+    "TransposeConvolution2d": (
+        _WINDOW | each("BiasEnabled OutputShapeEnabled", flag) | each("OutputShape", _SIZES, []),
+        "",
+    ),
+}
+
+_GATES = ("Input", "Forget", "Cell", "Output")
+_QUANTIZED_LSTM = [f"{source}To{gate}Weights" for source in ("Input", "Recurrent") for gate in _GATES]
+_QUANTIZED_LSTM += ["InputGateBias", "ForgetGateBias", "CellBias", "OutputGateBias"]
+_LSTM = [*_QUANTIZED_LSTM, "ProjectionWeights", "ProjectionBias"]
+_LSTM += [f"CellTo{gate}Weights" for gate in _GATES if gate != "Cell"]
+_LSTM += [f"{gate}LayerNormWeights" for gate in _GATES]
+_HELD = Field(instance(ConstTensor, optional=True), None, lambda tensor: tensor)
+
+#: Every descriptor, and the two holders of an LSTM's tensors, by class name.
+CLASSES: dict[str, Any] = {
+    **{f"{kind}Descriptor": struct(f"{kind}Descriptor", *row) for kind, row in _TABLE.items()},
+    "ConcatDescriptor": ConcatDescriptor,
+    "SplitterDescriptor": SplitterDescriptor,
+    "LstmInputParams": struct("LstmInputParams", dict.fromkeys(_LSTM, _HELD)),
+    "QuantizedLstmInputParams": struct("QuantizedLstmInputParams", dict.fromkeys(_QUANTIZED_LSTM, _HELD)),
+}
+CLASSES["LogSoftmaxDescriptor"] = CLASSES["SoftmaxDescriptor"]
+
+
+def _start_for_axis(self: Any, inputShape: TensorShape, axis: int) -> int:
+    """Give the first index that is taken along an axis."""
+    size, start = inputShape[axis], pick(self.m_Begin, axis, "entries")
+    if self.m_BeginMask >> axis & 1:
+        return 0 if pick(self.m_Stride, axis, "strides") > 0 else size - 1
+    return max(0, min(start + size if start < 0 else start, size - 1))
+
+
+def _stop_for_axis(self: Any, inputShape: TensorShape, axis: int, startForAxis: int) -> int:
+    """Give the index at which the slice stops along an axis."""
+    if self.m_ShrinkAxisMask >> axis & 1:
+        return startForAxis + 1
+    stop = None if self.m_EndMask >> axis & 1 else pick(self.m_End, axis, "entries")
+    return slice(None, stop, pick(self.m_Stride, axis, "strides") or -1).indices(inputShape[axis])[1]
+
+
+CLASSES["StridedSliceDescriptor"].GetStartForAxis = _start_for_axis
+CLASSES["StridedSliceDescriptor"].GetStopForAxis = _stop_for_axis

@@ -1,0 +1,141 @@
+"""PyArmNN's ``INetwork``, whose ``Add…Layer`` methods come from a table."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from armnn_py.errors import UnsupportedError
+from armnn_py.formats.armnn.building import BoundNetwork, build
+from armnn_py.formats.armnn.call import snake_case
+from armnn_py.formats.armnn.description import ArmnnLayer
+from armnn_py.formats.armnn.products import modern_depthwise_weights
+from armnn_py.pyarmnn.descriptors import CLASSES
+from armnn_py.pyarmnn.errors import error, expect, runtime_errors
+from armnn_py.pyarmnn.slots import IConnectableLayer, describe_layers
+from armnn_py.pyarmnn.tensors import ConstTensor
+from armnn_py.pyarmnn.values import signed
+
+
+class INetwork:
+    """Records layers and connections, in any order. They are checked by :func:`Optimize`."""
+
+    def __init__(self) -> None:
+        self._layers: list[IConnectableLayer] = []
+        #: What a parser has read, and the shapes of its inputs.
+        self._parsed: BoundNetwork | None = None
+        self._input_shapes: Mapping[str, Sequence[int]] = {}
+
+    def _build(self) -> BoundNetwork:
+        return self._parsed or build(describe_layers(self._layers))
+
+
+class _Method(NamedTuple):
+    #: PyArmNN's names for the parameters before ``name``.
+    parameters: str = ""
+    #: The number of slots, or the field that decides it.
+    inputs: int | str = 1
+    outputs: int | str = 1
+
+
+_METHODS = {
+    **dict.fromkeys(["Addition", "Subtraction", "Multiplication", "Division"], _Method(inputs=2)),
+    **dict.fromkeys(["Maximum", "Minimum", "Merge", "Prelu"], _Method(inputs=2)),
+    **dict.fromkeys(["Dequantize", "Floor", "Quantize", "Rank"], _Method()),
+    **dict.fromkeys(["ArgMinMax", "InstanceNormalization", "L2Normalization"], _Method("desc")),
+    "Activation": _Method("activationDescriptor"),
+    "BatchNormalization": _Method("desc mean variance beta gamma"),
+    "BatchToSpaceNd": _Method("batchToSpaceNdDescriptor"),
+    "Comparison": _Method("comparisonDescriptor", inputs=2),
+    "Concat": _Method("concatDescriptor", inputs="Origins"),
+    "Constant": _Method("input", inputs=0),
+    "Convolution2d": _Method("convolution2dDescriptor weights biases"),
+    "DepthToSpace": _Method("depthToSpaceDescriptor"),
+    "DepthwiseConvolution2d": _Method("convolution2dDescriptor weights biases"),
+    "DetectionPostProcess": _Method("descriptor anchors", inputs=2, outputs=4),
+    "ElementwiseUnary": _Method("elementwiseUnaryDescriptor"),
+    "Fill": _Method("fillDescriptor"),
+    "FullyConnected": _Method("fullyConnectedDescriptor weights biases"),
+    "Gather": _Method("descriptor", inputs=2),
+    "Input": _Method("id", inputs=0),
+    "LogSoftmax": _Method("logSoftmaxDescriptor"),
+    "Lstm": _Method("descriptor params", inputs=3, outputs=4),
+    "Mean": _Method("meanDescriptor"),
+    "Normalization": _Method("normalizationDescriptor"),
+    "Output": _Method("id", outputs=0),
+    "Pad": _Method("padDescriptor"),
+    "Permute": _Method("permuteDescriptor"),
+    "Pooling2d": _Method("pooling2dDescriptor"),
+    "QuantizedLstm": _Method("params", inputs=3, outputs=2),
+    "Reshape": _Method("reshapeDescriptor"),
+    "Resize": _Method("resizeDescriptor"),
+    "Slice": _Method("sliceDescriptor"),
+    "Softmax": _Method("softmaxDescriptor"),
+    "SpaceToBatchNd": _Method("spaceToBatchNdDescriptor"),
+    "SpaceToDepth": _Method("spaceToDepthDescriptor"),
+    "Splitter": _Method("splitterDescriptor", outputs="Origins"),
+    "Stack": _Method("descriptor", inputs="NumInputs"),
+    "StandIn": _Method("descriptor", inputs="NumInputs", outputs="NumOutputs"),
+    "StridedSlice": _Method("stridedSliceDescriptor"),
+    "Switch": _Method(inputs=2, outputs=2),
+    "TransposeConvolution2d": _Method("descriptor weights biases"),
+}
+
+
+def _record(layer: ArmnnLayer, parameter: str, value: Any) -> None:
+    """Copy one argument into the layer, so that the caller may change it afterwards."""
+    if parameter == "id":
+        layer.binding_id = signed(value)
+    elif "desc" in parameter.lower():
+        expect(value, CLASSES[f"{layer.kind}Descriptor"], parameter)
+        layer.fields = value._plain()
+    elif parameter == "params":
+        expect(value, CLASSES[f"{layer.kind}InputParams"], parameter)
+        held = {snake_case(role): tensor for role, tensor in value._plain().items() if tensor is not None}
+        layer.constants = {role: tensor._constant() for role, tensor in held.items()}
+    elif parameter == "biases" and value is None:
+        if layer.fields["BiasEnabled"]:
+            raise error(f"{layer}: biases cannot be empty when m_BiasEnabled is set")
+    else:
+        expect(value, ConstTensor, parameter)
+        layer.constants[parameter] = value._constant()
+
+
+def _count(slots: int | str, layer: ArmnnLayer) -> int:
+    value = slots if isinstance(slots, int) else layer.fields[slots]
+    return value if isinstance(value, int) else len(value)
+
+
+def _adder(kind: str, method: _Method) -> Callable[..., IConnectableLayer]:
+    names = ["self", *method.parameters.split(), "name"]
+    defaults = {name: None if name in ("biases", "name") else inspect.Parameter.empty for name in names}
+    by_either = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    signature = inspect.Signature([inspect.Parameter(n, by_either, default=defaults[n]) for n in names])
+
+    def add(*args: Any, **kwargs: Any) -> IConnectableLayer:
+        given = signature.bind(*args, **kwargs).arguments
+        network, name = given["self"], given.get("name")
+        if isinstance(given.get("biases"), str):  # C++ has an overload without biases
+            name = given.pop("biases")
+        if network._parsed:
+            raise error("layers cannot be added to a network that a parser made", ours=UnsupportedError)
+        expect(name or "", str, "name")
+        layer = ArmnnLayer(kind, name or "")
+        for parameter in names[1:-1]:
+            _record(layer, parameter, given.get(parameter))
+        if kind == "DepthwiseConvolution2d":
+            with runtime_errors():
+                layer.constants["weights"] = modern_depthwise_weights(layer.constants["weights"])
+        slots = _count(method.inputs, layer), _count(method.outputs, layer)
+        network._layers.append(IConnectableLayer(network, layer, *slots))
+        return network._layers[-1]
+
+    add.__name__, add.__qualname__ = f"Add{kind}Layer", f"INetwork.Add{kind}Layer"
+    add.__doc__ = f"Add a {kind} layer, and return it."
+    add.__signature__ = signature  # type: ignore[attr-defined]
+    return add
+
+
+for _kind, _method in _METHODS.items():
+    setattr(INetwork, f"Add{_kind}Layer", _adder(_kind, _method))

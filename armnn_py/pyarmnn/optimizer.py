@@ -1,0 +1,118 @@
+"""PyArmNN's ``Optimize``, with the backends that it chooses from."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from armnn_py.backends.registry import backend_ids, get_backend
+from armnn_py.errors import BackendError
+from armnn_py.formats.armnn.building import BoundNetwork
+from armnn_py.optimizer import OptimizedNetwork, optimize
+from armnn_py.pyarmnn.errors import error, expect, runtime_errors
+from armnn_py.pyarmnn.network import INetwork
+from armnn_py.pyarmnn.structs import each, struct
+from armnn_py.pyarmnn.values import entries, flag
+from armnn_py.runtime.summary import printable
+
+_OPTIONS = "ReduceFp32ToFp16 Debug ReduceFp32ToBf16 ImportEnabled"
+OptimizerOptions = struct("OptimizerOptions", each(_OPTIONS, flag), _OPTIONS)
+
+
+class BackendId:
+    """The id of a backend, such as ``CpuAcc``."""
+
+    def __init__(self, id: str) -> None:
+        expect(id, str, "id")
+        self._id = id
+
+    def Get(self) -> str:
+        return self._id
+
+    def IsCpuRef(self) -> bool:
+        return self._id == "CpuRef"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, BackendId) and self._id == other._id
+
+    def __hash__(self) -> int:
+        return hash(self._id)
+
+    def __str__(self) -> str:
+        return self._id
+
+
+def _works(backend_id: str) -> bool:
+    return backend_id in backend_ids() and bool(get_backend(backend_id).availability())
+
+
+class IDeviceSpec:
+    """The backends that work on this machine."""
+
+    def GetSupportedBackends(self) -> tuple[BackendId, ...]:
+        return tuple(map(BackendId, filter(_works, backend_ids())))
+
+    def __str__(self) -> str:
+        return f"IDeviceSpec {{ supportedBackends: [{', '.join(map(str, self.GetSupportedBackends()))}]}}"
+
+
+class IOptimizedNetwork:
+    """What :func:`Optimize` makes and :meth:`IRuntime.LoadNetwork` takes."""
+
+    def __init__(
+        self, bound: BoundNetwork, optimized: OptimizedNetwork, fast_math: bool, debug: bool
+    ) -> None:
+        self._bound, self._optimized, self._fast_math, self._debug = bound, optimized, fast_math, debug
+
+    def SerializeToDot(self, fileName: str | os.PathLike[str]) -> None:
+        """Write the layers and their connections for Graphviz."""
+        numbers = {layer: number for number, layer in enumerate(self._optimized.network.layers)}
+        backends = {layer: step.backend for step in self._optimized.steps for layer in step.layers}
+        lines = ["digraph Optimized {", "    node [shape=box];"]
+        for layer, number in numbers.items():
+            name = printable(layer.name).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+            label = "\\n".join(filter(None, [layer.kind, name, backends.get(layer)]))
+            lines.append(f'    {number} [label="{label}"];')
+            lines += [
+                f'    {numbers[slot.layer]} -> {number} [label="{slot.info}"];' for slot in layer.inputs
+            ]
+        try:
+            Path(fileName).write_text("\n".join([*lines, "}", ""]), encoding="utf-8")
+        except OSError as problem:
+            raise error(f"Failed to open dot file {fileName}: {problem.strerror}") from None
+
+
+def Optimize(
+    network: INetwork, backendPreferences: Sequence[BackendId], deviceSpec: IDeviceSpec, options: Any = None
+) -> tuple[IOptimizedNetwork, tuple[str, ...]]:
+    """Check and optimise a network. The messages say why a preferred backend refused a layer."""
+    options = OptimizerOptions() if options is None else options
+    expect(network, INetwork, "network")
+    expect(deviceSpec, IDeviceSpec, "deviceSpec")
+    expect(options, OptimizerOptions, "options")
+    if options.m_ReduceFp32ToFp16 and options.m_ReduceFp32ToBf16:
+        raise error("BFloat16 and Float16 optimization cannot be enabled at the same time.")
+    preferred = list(map(str, entries(backendPreferences)))
+    if not preferred:
+        raise error("Invoked Optimize with no backends specified")
+    backends = list(filter(_works, preferred))  # programs list all that they might find, such as EthosNAcc
+    if not backends:
+        provided = " ".join(map(str, deviceSpec.GetSupportedBackends()))
+        problem = f"None of the preferred backends [{' '.join(preferred)} ] are supported."
+        raise error(f"{problem} Current platform provides [{provided} ]", ours=BackendError)
+    with runtime_errors():
+        bound = network._build()
+        # Debugging shows every layer, so none may be fused away.
+        optimized = optimize(
+            bound.network, backends, input_shapes=network._input_shapes, passes=not options.m_Debug
+        )
+    messages = tuple(
+        f"WARNING: {step.layers[0]} is not supported on requested backend {backend} (reason: {reason}), "
+        "falling back to the next backend."
+        for step in optimized.steps
+        for backend, reason in step.refusals
+    )
+    fast_math = options.m_ReduceFp32ToFp16 or options.m_ReduceFp32ToBf16
+    return IOptimizedNetwork(bound, optimized, fast_math, options.m_Debug), messages

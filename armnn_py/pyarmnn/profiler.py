@@ -1,0 +1,66 @@
+"""PyArmNN's profiler, on ours."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, NamedTuple
+
+from armnn_py.pyarmnn.errors import error
+from armnn_py.pyarmnn.values import flag
+from armnn_py.runtime import LoadedNetwork, Profiler
+
+
+class IProfiler:
+    """Times each step of one loaded network, in the runs for which it is enabled."""
+
+    def __init__(self, loaded: LoadedNetwork) -> None:
+        self._profiler, self._is_enabled = Profiler(loaded), False
+
+    def EnableProfiling(self, enableProfiling: bool) -> None:
+        self._is_enabled = flag(enableProfiling)
+
+    def IsProfilingEnabled(self) -> bool:
+        return self._is_enabled
+
+    def as_json(self) -> str:
+        """Give the runs in Arm NN's JSON."""
+        return json.dumps(self._profiler.as_armnn_json(), indent="\t") + "\n"
+
+    def event_log(self) -> str:
+        """Give a table of the steps and their times."""
+        return self._profiler.summary() + "\n"
+
+
+class ProfilerData(NamedTuple):
+    """The times of whole inferences, and of each workload by the name of its event."""
+
+    inference_data: dict[str, Any]
+    per_workload_execution_data: dict[str, dict[str, Any]]
+
+
+def _entry(event: dict[str, Any], name: str) -> dict[str, Any]:
+    for key, value in event.items():
+        if key.startswith(f"{name}_#"):
+            return value
+    raise error("nothing has been profiled: call EnableProfiling(True) before EnqueueWorkload", KeyError)
+
+
+def _times(event: dict[str, Any]) -> dict[str, Any]:
+    clock = _entry(event, "Wall clock time")
+    return {"time_unit": clock["unit"], "execution_time": clock["raw"]}
+
+
+def get_profiling_data(profiler: IProfiler) -> ProfilerData:
+    """Give the time of each run, and of each workload in each run, with its backend."""
+    execute = _entry(_entry(json.loads(profiler.as_json())["ArmNN"], "inference_measurements"), "Execute")
+    events = {
+        key: value for key, value in execute.items() if isinstance(value, dict) and value["type"] == "Event"
+    }
+    # Each step has one event, in order, after any that belong to no backend.
+    steps = [step.backend for step in profiler._profiler.steps] if isinstance(profiler, IProfiler) else []
+    backends = ["Unknown"] * (len(events) - len(steps)) + steps
+    workloads = {
+        key: {**_times(event), "backend": backend}
+        for (key, event), backend in zip(events.items(), backends, strict=True)
+    }
+    return ProfilerData(_times(execute), workloads)
