@@ -26,7 +26,7 @@ from armnn_py.tensor import TensorInfo
 
 
 class Model:
-    """A network that is ready to be called with NumPy arrays, from any thread. :func:`load` makes one from a file.
+    """A network that is ready to be called with NumPy arrays, from any thread. :func:`load` reads one.
 
     A network with named dimensions is specialised when it is called, and its recent shapes are kept.
     One that has states, such as a TFLite model with variables, takes its calls in turn; see :meth:`reset`.
@@ -51,7 +51,8 @@ class Model:
     Examples
     --------
     >>> net = ann.Network()
-    >>> net.add_output("total", net.add_fully_connected(net.add_input("x", ("batch", 2)), np.ones((2, 1), "f4")))
+    >>> x = net.add_input("x", ("batch", 2))
+    >>> net.add_output("total", net.add_fully_connected(x, np.ones((2, 1), "f4")))
     >>> model = ann.Model(net)
     >>> model.inputs, model.outputs
     ({'x': TensorInfo(('batch', 2), 'float32')}, {'total': TensorInfo(('batch', 1), 'float32')})
@@ -180,7 +181,7 @@ class Model:
     def debug(self, callback: DebugCallback, /, *inputs: Any, **named: Any) -> list[np.ndarray]:
         """Run as :meth:`run` does, and call ``callback(slot, array)`` with each result of each step.
 
-        The :class:`~armnn_py.graph.OutputSlot` has the tensor's ``name``, ``info`` and ``layer``, and the array
+        The :class:`~armnn_py.graph.OutputSlot` has the tensor's ``name``, ``info`` and ``layer``; the array
         is a copy. These are the tensors that really exist after optimisation, in the layout that they then
         have. :meth:`with_outputs` gives those of the file.
 

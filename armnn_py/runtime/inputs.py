@@ -10,6 +10,14 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.tensor import TensorInfo
 
+#: The class, shape and type of each of a call's arrays.
+Signature = list[tuple[type, tuple[int, ...], np.dtype[Any]]]
+
+
+def signature(arrays: Sequence[np.ndarray]) -> Signature:
+    """Describe a call, so that one like it is known at a glance."""
+    return [(np.ndarray, array.shape, array.dtype) for array in arrays]
+
 
 class InputBinder:
     """Matches arguments to inputs by position or name, and checks their types and fixed dimensions."""
@@ -17,16 +25,29 @@ class InputBinder:
     def __init__(self, infos: Mapping[str, TensorInfo], aliases: Mapping[str, str] | None = None) -> None:
         self._infos = infos
         self._aliases = {alias: name for alias, name in (aliases or {}).items() if alias not in infos}
-        self._exact = [(np.ndarray, info.shape, info.dtype) for info in infos.values()]
+        self._last: Signature | None = None
 
     def bind(self, positional: Sequence[Any], named: Mapping[str, Any]) -> Sequence[np.ndarray]:
-        try:  # the usual call, kept short because a tiny model runs in a few microseconds
-            if not named and [(type(a), a.shape, a.dtype) for a in positional] == self._exact:
-                return positional
-        except AttributeError:
+        """Give an array for each input. Arrays like the last call's skip the checks, for tiny models."""
+        given, by_name = positional, named
+        if not named and len(positional) == 1 and type(positional[0]) is dict:
+            given, by_name = (), positional[0]
+        try:
+            if not given and len(by_name) == len(self._infos):
+                given, by_name = [by_name[name] for name in self._infos], {}
+            if not by_name and [(type(a), a.shape, a.dtype) for a in given] == self._last:
+                return given
+        except (AttributeError, KeyError):
             pass
         values = self._by_name(positional, named)
-        return [_checked(name, info, values[name]) for name, info in self._infos.items()]
+        arrays = [_checked(name, info, values[name]) for name, info in self._infos.items()]
+        self._last = signature(arrays)
+        return arrays
+
+    def bind_real(self, positional: Sequence[Any], named: Mapping[str, Any]) -> list[np.ndarray]:
+        """Give an array for each input, from real numbers for those that are floats or quantised."""
+        values = self._by_name(positional, named)
+        return [_checked(name, info, values[name], info.is_real) for name, info in self._infos.items()]
 
     def _by_name(self, positional: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
         if len(positional) == 1 and isinstance(positional[0], Mapping):
@@ -50,7 +71,7 @@ class InputBinder:
         return values
 
 
-def _checked(name: str, info: TensorInfo, value: Any) -> np.ndarray:
+def _checked(name: str, info: TensorInfo, value: Any, is_real: bool = False) -> np.ndarray:
     try:
         array = _as_array(value, info)
     except (TypeError, ValueError, OverflowError, BufferError, RuntimeError) as error:
@@ -60,10 +81,15 @@ def _checked(name: str, info: TensorInfo, value: Any) -> np.ndarray:
     same_shape = array.ndim == info.rank and all(
         isinstance(want, str) or want == got for want, got in zip(info.shape, array.shape, strict=True)
     )
+    if is_real and same_shape:
+        if array.dtype.kind == "f" or isinstance(value, list | tuple | int):
+            return info.quantize(array) if array.dtype.kind in "biuf" else _checked(name, info, array)
+        # Integers could be pixels, stored values or real numbers, and a guess would be silently wrong.
+        raise InvalidArgumentError(f"input {name!r}: expected real numbers as floats, got {array.dtype}")
     if not same_shape or array.dtype.newbyteorder("=") != info.dtype:
         hint = ""
         if same_shape and info.is_quantized and array.dtype.kind == "f":
-            hint = f"; quantise it with model.inputs[{name!r}].quantize(array)"
+            hint = f"; quantise it with model.inputs[{name!r}].quantize(array), or call run_real"
         elif same_shape:
             hint = f"; convert it with array.astype('{info.data_type}')"
         raise InvalidArgumentError(
@@ -77,6 +103,10 @@ def _as_array(value: Any, info: TensorInfo) -> np.ndarray:
         return np.asarray(value)
     if hasattr(value, "__dlpack__"):
         return np.from_dlpack(value)
+    if isinstance(value, bytes | bytearray) and info.is_concrete:  # these have no type or shape of their own
+        if len(value) != info.nbytes:
+            raise ValueError(f"it has {len(value)} bytes, not {info.nbytes}")
+        return np.frombuffer(value, info.dtype).reshape(info.shape)
     array = np.asarray(value)
     # Python's own numbers have no type to get wrong, so they take the input's if that keeps their kind.
     if isinstance(value, list | tuple | int | float) and array.dtype.kind in "biuf":

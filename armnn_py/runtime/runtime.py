@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import weakref
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,16 @@ import numpy as np
 from armnn_py.backends import BackendContext, get_backend
 from armnn_py.backends.backend import RuntimeOptions
 from armnn_py.errors import InvalidArgumentError
+from armnn_py.graph import OutputSlot
 from armnn_py.optimizer import OptimizedNetwork
 from armnn_py.runtime.execution import Execution, Task
 from armnn_py.runtime.inputs import InputBinder
+from armnn_py.runtime.outputs import Destinations, bind_outputs
 from armnn_py.runtime.summary import summarize
+
+DebugCallback = Callable[[OutputSlot, np.ndarray], object]
+#: A way to run a loaded network on checked inputs.
+Execute = Callable[["LoadedNetwork", Sequence[np.ndarray]], list[np.ndarray]]
 
 
 class Runtime:
@@ -93,29 +100,75 @@ class LoadedNetwork:
         #: The bytes of working memory that one call needs.
         self.working_bytes = sum(factory.memory.nbytes for factory in first.factories.values())
         self._idle = [first]
+        self._is_loaded = True
         for context in contexts.values():
             context.after_load_network(network_id)
         self._finalizer = weakref.finalize(self, _unload, network_id, list(contexts.values()), self._idle)
         self._finalizer.atexit = False  # a daemon thread may still be running the network at exit
 
     def run(self, /, *inputs: Any, **named: Any) -> list[np.ndarray]:
-        """Run on inputs given by position, by name or as one mapping; return new arrays in the outputs' order."""
+        """Run on inputs given by position, by name or as one mapping; return new arrays, in order."""
         return self._execute(self._binder.bind(inputs, named))
 
-    def _execute(
-        self, arrays: Sequence[np.ndarray], each: Callable[[Task], None] | None = None
+    def run_into(self, outputs: Destinations, /, *inputs: Any, **named: Any) -> None:
+        """Run, and write into the caller's own arrays; see :meth:`armnn_py.Model.run_into`."""
+        self._execute_into(self._binder.bind(inputs, named), bind_outputs(self.outputs, outputs))
+
+    def debug(self, callback: DebugCallback, /, *inputs: Any, **named: Any) -> list[np.ndarray]:
+        """Run, and show each step's results to a function; see :meth:`armnn_py.Model.debug`."""
+        return self._debug(self._binder.bind(inputs, named), callback)
+
+    def _run_with(
+        self, execute: Execute, inputs: Sequence[Any], named: Mapping[str, Any]
     ) -> list[np.ndarray]:
+        return execute(self, self._binder.bind(inputs, named))
+
+    def _execute(self, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
+        try:  # this is _execution written out, as a context manager costs as much as a tiny model
+            execution = self._idle.pop()
+        except IndexError:
+            execution = self._another_execution()
+        try:
+            return execution.run(arrays)
+        finally:
+            if self._is_loaded:
+                self._idle.append(execution)
+
+    @contextlib.contextmanager
+    def _execution(self) -> Iterator[Execution]:
+        """Borrow working memory that no other call is using."""
         try:
             execution = self._idle.pop()
         except IndexError:
-            if not self._finalizer.alive:
-                raise InvalidArgumentError(f"network {self.id} has been unloaded") from None
-            execution = Execution(self.optimized, self._contexts)
+            execution = self._another_execution()
         try:
-            return execution.run(arrays, each)
+            yield execution
         finally:
-            if self._finalizer.alive:
+            if self._is_loaded:
                 self._idle.append(execution)
+
+    def _another_execution(self) -> Execution:
+        if not self._is_loaded:
+            raise InvalidArgumentError(f"network {self.id} has been unloaded") from None
+        return Execution(self.optimized, self._contexts)
+
+    def _execute_into(
+        self, arrays: Sequence[np.ndarray], destinations: Mapping[str, np.ndarray]
+    ) -> list[np.ndarray]:
+        with self._execution() as execution:
+            return execution.run_into(arrays, list(map(destinations.get, self.outputs)))
+
+    def _debug(self, arrays: Sequence[np.ndarray], callback: DebugCallback) -> list[np.ndarray]:
+        if not callable(callback):
+            raise InvalidArgumentError(f"expected a function to call first, got {type(callback).__name__}")
+
+        def show(task: Task) -> None:
+            task.execute()
+            for slot in task.step.outputs:
+                callback(slot, task.workload.tensors[slot].read())
+
+        with self._execution() as execution:
+            return execution.run(arrays, show)
 
     def summary(self) -> str:
         """Describe each step: its layers, output, backend and kernel, and why a preferred backend refused."""
@@ -123,6 +176,7 @@ class LoadedNetwork:
 
     def unload(self) -> None:
         """Release the network's memory now, rather than when the last reference to it goes."""
+        self._is_loaded = False
         self._finalizer()
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from armnn_py.optimizer import Step
 from armnn_py.tensor import TensorInfo
@@ -13,6 +13,24 @@ _LONGEST_NAME = 40
 def printable(text: str) -> str:
     """Escape the control characters of a name from a file, so that it cannot drive a terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def short_name(name: str) -> str:
+    """Make a name printable and fit for a column. Its end is kept, since that is where names differ."""
+    name = printable(name)
+    return name if len(name) <= _LONGEST_NAME else "..." + name[3 - _LONGEST_NAME :]
+
+
+def step_kinds(step: Step) -> str:
+    """Name the kinds of a step's layers."""
+    return "+".join(layer.kind for layer in step.layers)
+
+
+def lay_out(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[str]:
+    """Align rows of cells in columns: to the left, but for the columns in ``right``."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    formats = [f"{'>' if index in right else '<'}{width}" for index, width in enumerate(widths)]
+    return ["  ".join(map(format, row, formats)).rstrip() for row in rows]
 
 
 def describe_tensors(role: str, infos: Mapping[str, TensorInfo]) -> list[str]:
@@ -30,13 +48,11 @@ def summarize(
     """Lay the steps out as a table, between the inputs and the outputs."""
     rows = [("name", "layers", "output", "backend", "kernel")]
     for step, kernel in zip(steps, kernels, strict=True):
-        name = printable(step.layers[0].name)
-        name = name if len(name) <= _LONGEST_NAME else "..." + name[3 - _LONGEST_NAME :]
+        name = short_name(step.layers[0].name)
         refusals = "".join(f"  (not {backend}: {reason})" for backend, reason in step.refusals)
-        kinds = "+".join(layer.kind for layer in step.layers)
-        rows.append((name, kinds, str(step.outputs[0].info), step.backend, kernel + refusals))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        note = printable(kernel + refusals)
+        rows.append((name, step_kinds(step), str(step.outputs[0].info), step.backend, note))
+    table = lay_out(rows)
     memory = f"working memory: {working_bytes:,} bytes"
     return "\n".join(
         [*describe_tensors("input", inputs), *table, *describe_tensors("output", outputs), memory]

@@ -26,7 +26,9 @@ class _Variant:
         self.values = {i: arrays[i].tobytes() for i, name in enumerate(loaded.inputs) if name in deciding}
 
     def serves(self, shapes: list[tuple[int, ...]], arrays: Sequence[np.ndarray]) -> bool:
-        return shapes == self.shapes and all(arrays[i].tobytes() == value for i, value in self.values.items())
+        if shapes != self.shapes:
+            return False
+        return not self.values or all(arrays[i].tobytes() == value for i, value in self.values.items())
 
 
 class Variants:
@@ -70,7 +72,10 @@ class Variants:
     def for_inputs(self, arrays: Sequence[np.ndarray]) -> LoadedNetwork:
         """Give the form for these inputs."""
         shapes = [array.shape for array in arrays]
-        found = next((variant for variant in self._recent if variant.serves(shapes, arrays)), None)
+        recent = self._recent
+        if recent and recent[0].serves(shapes, arrays):
+            return recent[0].loaded
+        found = next((variant for variant in recent[1:] if variant.serves(shapes, arrays)), None)
         if found is None:
             values = dict(zip(self.inputs, arrays, strict=True))
             by_name = dict(zip(self.inputs, shapes, strict=True))

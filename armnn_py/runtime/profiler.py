@@ -1,0 +1,175 @@
+"""Times each step of a network."""
+
+from __future__ import annotations
+
+import statistics
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.runtime.execution import Task
+from armnn_py.runtime.profile_formats import Event, armnn_json, chrome_trace
+from armnn_py.runtime.runtime import Execute, LoadedNetwork
+from armnn_py.runtime.summary import lay_out, short_name, step_kinds
+from armnn_py.runtime.work import multiply_adds
+
+
+@dataclass(frozen=True)
+class StepProfile:
+    """What a :class:`Profiler` knows of one step: a layer, and the element-wise layers fused into it.
+
+    Examples
+    --------
+    >>> step = ann.runtime.StepProfile("dense", "FullyConnected", "CpuAcc", "", 10**6, [0.004, 0.001, 0.001])
+    >>> step.median_seconds, step.gflops
+    (0.001, 2.0)
+    """
+
+    #: The name of the first layer.
+    name: str
+    #: The kinds of the layers, such as ``Convolution2d+Activation``.
+    layers: str
+    #: The id of the backend that runs it.
+    backend: str
+    #: The description of the code that runs.
+    kernel: str
+    #: The products in the formula of a convolution, matrix product or recurrent layer; 0 for other layers.
+    multiply_adds: int
+    #: The wall time of each run.
+    seconds: list[float] = field(default_factory=list)
+
+    @property
+    def median_seconds(self) -> float:
+        """The median of the runs."""
+        return statistics.median(self.seconds)
+
+    @property
+    def gflops(self) -> float:
+        """Billions of operations a second in the median run. A multiply-add is two."""
+        return 2 * self.multiply_adds / (1e9 * self.median_seconds) if self.median_seconds else 0.0
+
+
+class _Runnable(Protocol):
+    def _run_with(self, execute: Execute, inputs: Sequence[Any], named: Mapping[str, Any]) -> Any: ...
+
+
+class Profiler:
+    """Runs a :class:`~armnn_py.Model` or a :class:`LoadedNetwork` step by step, and times each step.
+
+    It waits for the device after each step, so the steps add up to somewhat more than a plain run. Compiling
+    and warming up are not timed. Plain runs of the same model are neither recorded nor slowed.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 2))
+    >>> net.add_output("y", net.add_fully_connected(x, np.ones((2, 3), "f4"), name="dense"))
+    >>> profiler = ann.runtime.Profiler(ann.Model(net))
+    >>> profiler.run(np.float32([[1, 2]]))
+    [array([[3., 3., 3.]], dtype=float32)]
+    >>> [(step.name, step.multiply_adds, len(step.seconds)) for step in profiler.steps]
+    [('dense', 6, 1)]
+    >>> list(profiler.as_armnn_json()["ArmNN"])
+    ['inference_measurements_#1']
+    """
+
+    armnn_name = "IProfiler"
+
+    def __init__(self, model: Any) -> None:
+        if not hasattr(model, "_run_with"):
+            raise InvalidArgumentError(f"expected a Model or a LoadedNetwork, got {type(model).__name__}")
+        self._model: _Runnable = model
+        self._lock = threading.Lock()
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget the runs so far."""
+        with self._lock:
+            #: The steps of the shape that ran last, in order.
+            self.steps: list[StepProfile] = []
+            # A model with named dimensions has a loaded network for each shape; these go by its id.
+            self._steps: dict[int, list[StepProfile]] = {}
+            self._runs: dict[int, list[Event]] = {}
+            self._origin = time.perf_counter()
+
+    def run(self, /, *inputs: Any, **named: Any) -> list[np.ndarray]:
+        """Do what the model's own ``run`` does, and record it."""
+        return self._model._run_with(self._execute, inputs, named)
+
+    def _execute(self, loaded: LoadedNetwork, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
+        spans: list[tuple[float, float]] = []
+
+        def time_task(task: Task) -> None:
+            task.factory.finish()  # copies to the device are no part of the step
+            start = time.perf_counter()
+            task.execute()
+            spans.append((start, time.perf_counter()))
+
+        with loaded._execution() as execution:
+            if not all(task.is_linked for task in execution.tasks):
+                execution.run(arrays, Task.execute)  # some drivers compile at a kernel's first launch
+            start = time.perf_counter()
+            outputs = execution.run(arrays, time_task)
+            self._record(loaded.id, execution.tasks, spans, start, time.perf_counter())
+        return outputs
+
+    def _record(
+        self, key: int, tasks: Sequence[Task], spans: Sequence[tuple[float, float]], start: float, stop: float
+    ) -> None:
+        with self._lock:
+            if key not in self._steps:
+                self._steps[key] = list(map(_describe, tasks))
+            self.steps = self._steps[key]
+            first, last = (spans[0][0], spans[-1][1]) if spans else (stop, stop)
+            events = [Event("Working Memory Allocation", first, first)]  # that was done at the load
+            for task, step, (began, ended) in zip(tasks, self.steps, spans, strict=True):
+                step.seconds.append(ended - began)
+                events.append(Event(_event_name(task), began, ended, step=step))
+            phases = [
+                Event("PrepareInputs", start, first),
+                Event("PrepareOutputs", last, stop),
+                Event("Execute", first, last, events),
+            ]
+            run = Event("inference_measurements", start, stop, phases, thread=threading.get_native_id())
+            self._runs.setdefault(key, []).append(run)
+
+    def summary(self) -> str:
+        """Lay out :attr:`steps` as a table: each one's median time, its share, and its GFLOPS."""
+        total = sum(step.median_seconds for step in self.steps)
+        rows = [("name", "layers", "backend", "µs", "share", "GFLOPS", "kernel")]
+        for step in self.steps:
+            figures = (
+                f"{1e6 * step.median_seconds:,.1f}",
+                f"{step.median_seconds / (total or 1):.1%}",
+                f"{step.gflops:.1f}" if step.multiply_adds else "-",
+            )
+            rows.append((short_name(step.name), step.layers, step.backend, *figures, step.kernel))
+        return "\n".join([*lay_out(rows, right=(3, 4, 5)), f"all steps: {1e6 * total:,.1f} µs"])
+
+    def as_armnn_json(self) -> dict[str, Any]:
+        """Give all the runs as Arm NN's profile, for ``json.dump``. Each shape has its own entry."""
+        with self._lock:
+            return armnn_json(list(self._runs.values()), self._origin)
+
+    def as_chrome_trace(self) -> dict[str, Any]:
+        """Give all the runs as a trace that Perfetto and ``chrome://tracing`` open, for ``json.dump``."""
+        with self._lock:
+            return chrome_trace([run for runs in self._runs.values() for run in runs], self._origin)
+
+
+def _describe(task: Task) -> StepProfile:
+    step = task.step
+    return StepProfile(
+        step.layers[0].name, step_kinds(step), step.backend, task.workload.kernel, multiply_adds(step)
+    )
+
+
+def _event_name(task: Task) -> str:
+    """Name an event after its workload, as Arm NN does; and after the layer, if the workload serves all."""
+    workload = task.workload
+    return f"{'' if workload.layer_type else workload.layer.kind}{type(workload).__name__}_Execute"

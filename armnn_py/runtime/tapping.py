@@ -1,0 +1,56 @@
+"""Makes inner tensors of a network its outputs, which no pass or fusion removes."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Sequence
+
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.graph import Network, OutputSlot
+from armnn_py.graph.network import upstream
+
+
+def tensors_by_name(network: Network) -> dict[str, OutputSlot]:
+    """Find each tensor by its own name; and, where that is free, by its output's, its layer's or an alias."""
+    layers = list(network._layers)
+    outputs = {layer.name: layer.inputs[0] for layer in network.output_layers}
+    inputs = {layer.name: layer.output for layer in network.input_layers}
+    return {
+        **{layer.name: layer.output for layer in layers if layer.outputs},
+        **{alias: inputs[name] for alias, name in network.input_aliases.items() if name in inputs},
+        **{alias: outputs[name] for alias, name in network.output_aliases.items() if name in outputs},
+        **{slot.name: slot for layer in layers for slot in layer.outputs},
+        **outputs,
+    }
+
+
+def with_outputs(source: Network, names: Sequence[str]) -> Network:
+    """Copy a network, with the same inputs and states, and the named tensors as its outputs."""
+    known = tensors_by_name(source)
+    for name in names:
+        if name not in known:
+            close = difflib.get_close_matches(str(name), known, cutoff=0.4)
+            hint = f"; the nearest are {', '.join(map(repr, close))}" if close else ""
+            raise InvalidArgumentError(f"there is no tensor {name!r}{hint}")
+    if not names:
+        raise InvalidArgumentError("expected the name of at least one tensor")
+    network = Network()
+    network.metadata, network.input_aliases = dict(source.metadata), dict(source.input_aliases)
+    copies: dict[OutputSlot, OutputSlot] = {}
+    for entry in source.input_layers:
+        info = entry.output.info
+        copies[entry.output] = network.add_input(entry.name, info.shape, info.data_type, info.quantization)
+    needed = [known[name].layer for name in (*names, *(state.output for state in source.states))]
+    for layer in upstream(needed, stop=lambda layer: layer.output in copies):
+        twin = network.add_like(layer, [slot and copies[slot] for slot in layer.sources])
+        for old, new in zip(layer.outputs, twin.outputs, strict=True):
+            copies[old], new.name = new, old.name
+    for name in names:
+        network.add_output(name, copies[known[name]])
+    for state in source.states:
+        hidden = state.output
+        while any(layer.name == hidden for layer in network.output_layers):
+            hidden += "'"
+        network.add_output(hidden, copies[known[state.output]])
+        network.states.append(state._replace(output=hidden))
+    return network
