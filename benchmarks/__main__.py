@@ -11,6 +11,7 @@ import click
 import platformdirs
 
 from benchmarks import cases, report
+from benchmarks.engines import RIVALS
 from benchmarks.measure import Settings, measure
 from benchmarks.process import ROOT
 
@@ -22,6 +23,7 @@ _POSITIVE = click.IntRange(1)
 @click.command(context_settings={"show_default": True})
 @click.argument("names", nargs=-1)
 @click.option("--backend", default="CpuAcc", help="Our backend; CpuRef takes the layers that it refuses.")
+@click.option("--rival", type=click.Choice(RIVALS), help="Measure against this engine instead.")
 @click.option("--threads", type=_POSITIVE, default=_CORES, help="For every engine.")
 @click.option("--quick", is_flag=True, help="Latency only, in shorter rounds.")
 @click.option("--rounds", type=_POSITIVE, help="Rounds for each engine.  [default: 9, or 5 with --quick]")
@@ -34,6 +36,7 @@ _POSITIVE = click.IntRange(1)
 def main(
     names: Sequence[str],
     backend: str,
+    rival: str | None,
     threads: int,
     quick: bool,
     rounds: int | None,
@@ -60,7 +63,7 @@ def main(
         cases.big_case(name, shared, big_models, batch, length) for name in cases.BIG if name in wanted
     ]
 
-    settings = Settings(backend, threads, rounds or (5 if quick else 9), 0.1 if quick else 0.3, quick)
+    settings = Settings(backend, threads, rounds or (5 if quick else 9), 0.1 if quick else 0.3, quick, rival)
     results = []
     for case in chosen:
         result = measure(case, settings)

@@ -5,6 +5,7 @@ A function here imports its engine and returns the loader, so that the import is
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -15,12 +16,14 @@ Loader = Callable[[str, Sequence[np.ndarray], int], Run]
 
 #: The engine that we are set against, and its distribution, by the suffix of the model's file.
 PEERS = {".tflite": "LiteRT", ".onnx": "ONNX Runtime"}
+#: Engines that may be asked for instead.
+RIVALS = ("OpenVINO", "ncnn")
 DISTRIBUTIONS = ("armnn_py", "ai-edge-litert", "onnxruntime")
 
 
 def loader(engine: str) -> Loader:
     """Import a peer by its name, or armnn_py for the id of a backend."""
-    peers = {"LiteRT": _litert, "ONNX Runtime": _onnx_runtime}
+    peers = {"LiteRT": _litert, "ONNX Runtime": _onnx_runtime, "OpenVINO": _openvino, "ncnn": _ncnn}
     return peers[engine]() if engine in peers else _armnn_py(engine)
 
 
@@ -64,5 +67,51 @@ def _onnx_runtime() -> Loader:
         feeds = dict(zip([argument.name for argument in session.get_inputs()], inputs, strict=True))
         names = [argument.name for argument in session.get_outputs()]
         return lambda: session.run(names, feeds)
+
+    return load
+
+
+def _openvino() -> Loader:
+    sys.modules["openvino_telemetry"] = None  # or importing OpenVINO reports usage over the network
+    import openvino
+
+    def load(path: str, inputs: Sequence[np.ndarray], threads: int) -> Run:
+        core = openvino.Core()
+        model = core.read_model(path)
+        model.reshape({port: list(array.shape) for port, array in zip(model.inputs, inputs, strict=True)})
+        options = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32"}
+        request = core.compile_model(model, "CPU", options).create_infer_request()
+        return lambda: list(request.infer(list(inputs)).values())
+
+    return load
+
+
+def _ncnn() -> Loader:
+    """Take an ONNX image classifier at batch 1, which ncnn's own tool converts first."""
+    import importlib.util
+    import shutil
+    import subprocess
+    import tempfile
+
+    import ncnn
+
+    def load(path: str, inputs: Sequence[np.ndarray], threads: int) -> Run:
+        ((image,),) = inputs
+        net = ncnn.Net()
+        net.opt.num_threads = threads
+        net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = net.opt.use_bf16_storage = False
+        converter = f"{importlib.util.find_spec('pnnx').submodule_search_locations[0]}/pnnx"
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copyfile(path, f"{folder}/model.onnx")
+            subprocess.run([converter, "model.onnx", "fp16=0"], cwd=folder, check=True, capture_output=True)
+            net.load_param(f"{folder}/model.ncnn.param")
+            net.load_model(f"{folder}/model.ncnn.bin")
+
+        def run() -> list[np.ndarray]:
+            extractor = net.create_extractor()
+            extractor.input("in0", ncnn.Mat(image).clone())
+            return [np.array(extractor.extract("out0")[1]).reshape(1, -1)]
+
+        return run
 
     return load

@@ -24,6 +24,8 @@ class Settings:
     rounds: int
     round_seconds: float
     latency_only: bool
+    #: The engine to measure against, if not the usual one for the format.
+    rival: str | None = None
 
 
 @dataclass
@@ -41,7 +43,7 @@ class Result:
 
 def measure(case: Case, settings: Settings) -> Result:
     """Measure a case. Outputs that are out of tolerance are reported, and not timed."""
-    result = Result(case.name, PEERS[case.path.suffix])
+    result = Result(case.name, settings.rival or PEERS[case.path.suffix])
     with tempfile.TemporaryDirectory() as folder:
         np.savez(Path(folder, "inputs.npz"), *case.inputs)
 

@@ -19,6 +19,8 @@ from armnn_py.tensor import DataType
 FEW_ROWS = 4
 #: Float32 holds every integer below this.
 EXACT_IN_FLOAT = 2**24
+#: Stands for any large number of rows; every likely tile divides it.
+_MANY_ROWS = 840
 _ITEMS_PER_CORE = 8
 _FIRST_CACHE_BYTES = 32 * 1024
 
@@ -63,9 +65,14 @@ def _wide_arithmetic(x: Element, weights: DataType, offset: int) -> Arithmetic:
     return Arithmetic(I64 if x.data_type is weights else I32, I32, I64, 1, offset, x.zero_point)
 
 
+def _row_bytes(shape: ProductShape, arithmetic: Arithmetic) -> int:
+    """Give the size of a staged row, with room to round it up to whole steps."""
+    return (shape.depth + 3) * arithmetic.input.itemsize
+
+
 def is_staged(shape: ProductShape, arithmetic: Arithmetic, x: Element, target: Target) -> bool:
     """Copy rows first if they need converting, or if their taps are too short to read one by one."""
-    fits = (shape.depth + 3) * arithmetic.input.itemsize <= target.scratch_bytes
+    fits = _row_bytes(shape, arithmetic) <= target.scratch_bytes
     return fits and (x.data_type is not F32 or (shape.taps > 1 and shape.channels < 16))
 
 
@@ -75,12 +82,10 @@ def product_tile(shape: ProductShape, arithmetic: Arithmetic, staged: bool, targ
         return _gpu_tile(shape, target)
     lanes, by_lane = target.lanes, target.multiplies_by_lane
     registers = target.registers // (2 if arithmetic.sum is I64 else 1)
-    spare = (
-        1 if arithmetic.sum is F32 or arithmetic.step == 4 else 2
-    )  # the row's value, and a separate product
-    most_rows = (
-        min(12, target.scratch_bytes // ((shape.depth + 3) * arithmetic.input.itemsize)) if staged else 8
-    )
+    # One register holds a row's value, and another the product if the instruction does not also add.
+    spare = 1 if arithmetic.sum is F32 or arithmetic.step == 4 else 2
+    # Rows that are read in place each need a general register for their pointer.
+    most_rows = min(12, target.scratch_bytes // _row_bytes(shape, arithmetic)) if staged else 8
 
     def cycles(rows: int, vectors: int, total_rows: int) -> float:
         # Two multiply-adds and two loads a cycle; a sum can take its next product after four.
@@ -88,23 +93,20 @@ def product_tile(shape: ProductShape, arithmetic: Arithmetic, staged: bool, targ
         return blocks(total_rows, rows) * blocks(shape.columns, vectors * lanes) * turn
 
     def best_rows(vectors: int, total_rows: int) -> int:
-        # Multiplying by lane keeps a vector of each row in a register.
-        fitting = (
-            (registers - vectors - 2) // (vectors + 1) if by_lane else (registers - spare) // vectors - 1
-        )
+        fitting = (registers - spare) // vectors - 1
+        if by_lane:  # a vector of each row stays in a register too
+            fitting = (registers - vectors - 2) // (vectors + 1)
         room = max(1, min(fitting, most_rows, total_rows))
         return min(range(1, room + 1), key=lambda rows: cycles(rows, vectors, total_rows))
 
-    nominal = shape.rows if shape.rows <= FEW_ROWS else 840
+    nominal = shape.rows if shape.rows <= FEW_ROWS else _MANY_ROWS
     vectors = min(range(1, 5), key=lambda v: cycles(best_rows(v, nominal), v, nominal))
     usual, fitted = best_rows(vectors, nominal), best_rows(vectors, shape.rows)
     pays = cycles(fitted, vectors, shape.rows) < 0.95 * cycles(usual, vectors, shape.rows)
-    return Tile(
-        fitted if pays else usual,
-        vectors,
-        lanes,
-        unroll=4 if by_lane else 1 if lanes == 4 and arithmetic.step > 1 else 2,
-    )
+    unroll = 4 if by_lane else 2
+    if lanes == 4 and arithmetic.step == 2:
+        unroll = 1  # SSE's instructions overwrite an operand, and the copies of two steps would spill
+    return Tile(fitted if pays else usual, vectors, lanes, unroll)
 
 
 def _gpu_tile(shape: ProductShape, target: Target) -> Tile:
@@ -124,7 +126,7 @@ def product_blocking(
     if target.is_gpu:
         return Blocking()
     tiles, panels = blocks(shape.rows, tile.rows), blocks(shape.columns, tile.width)
-    tile_bytes = max(1, tile.rows * (shape.depth + 3) * arithmetic.input.itemsize)
+    tile_bytes = tile.rows * _row_bytes(shape, arithmetic)
     weight_bytes = shape.depth * shape.columns * arithmetic.weight.itemsize
     # Weights that outgrow the core's cache are read again for each block of rows, so blocks are then large.
     streams = weight_bytes > target.cache_bytes // 4
@@ -142,7 +144,7 @@ def product_blocking(
     panel_blocks = max(1, min(blocks(wanted, row_blocks), panels // (4 if staged and tiles > 1 else 1)))
     if by_panel and panel_blocks * row_blocks < wanted // 2:
         row_blocks = min(tiles, blocks(wanted // 2, panel_blocks))
-    prefetch = weight_bytes * shape.batches > target.cache_bytes and shape.rows > FEW_ROWS
+    prefetch = weight_bytes * shape.batches > target.cache_bytes // 4 and shape.rows > FEW_ROWS
     output_bytes = shape.batches * shape.rows * shape.columns * arithmetic.input.itemsize
     scattered = (
         arithmetic.sum is F32 and output_bytes > target.cache_bytes // 2 and panels > 2 and shape.depth >= 32

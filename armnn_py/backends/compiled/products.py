@@ -77,7 +77,7 @@ def _panels(plan: Plan, weights: Weights, tile: Tile, arithmetic: Arithmetic, ro
         return matrix.split(-2, (count, tile.width)).moved(-1, -2)
     # Bytes are widened as they are loaded when reading the weights is most of the work.
     narrow = weights.fits_bytes and (rows <= selector.FEW_ROWS or plan.target.is_gpu)
-    stored = I8 if narrow and arithmetic.step != 2 else arithmetic.weight
+    stored = I8 if narrow else arithmetic.weight
     if plan.target.is_gpu:  # one wide panel, so that neighbouring items read neighbouring weights
         wide = weights.panels(plan, count * tile.width, 1, stored)
         return wide.split(-1, (count, tile.width)).transposed([*range(weights.batch_rank), -2, -3, -1])
