@@ -6,8 +6,9 @@ VENV := .venv
 BIN := $(VENV)/bin
 WORKERS ?= 2
 SEEDS ?= 3
+BIG_MODELS ?= $(HOME)/.cache/armnn_py-benchmarks
 
-.PHONY: help run test test-arm oclgrind docs lint format bench check-install clean
+.PHONY: help run test test-arm oclgrind docs lint format bench check-models check-install clean
 
 help:  ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "make %-14s %s\n", $$1, $$2 }'
@@ -42,6 +43,9 @@ format: $(VENV)/has-lint  ## Format the code and sort its imports
 
 bench: $(VENV)/has-bench  ## Measure against LiteRT and ONNX Runtime
 	$(BIN)/python -m benchmarks $(ARGS)
+
+check-models: $(VENV)/has-test $(VENV)/has-bench  ## Run every real model, ResNets and MiniLM too, on every backend
+	BIG_MODELS=$(BIG_MODELS) $(BIN)/python -m pytest -q tests/test_real_models.py $(ARGS)
 
 check-install: $(VENV)/has-base  ## Install from a wheel and from git, and run with no compiler
 	$(BIN)/python -m tools.check_install

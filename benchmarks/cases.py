@@ -76,10 +76,11 @@ def sample_cases() -> list[Case]:
 
 def recorded_cases(folder: Path) -> list[Case]:
     """Give the models of a folder's ``manifest.json``, which are judged by their recorded outputs."""
-    return [_recorded(folder, entry) for entry in json.loads((folder / "manifest.json").read_text())]
+    return [recorded_case(folder, entry) for entry in json.loads((folder / "manifest.json").read_text())]
 
 
-def _recorded(folder: Path, entry: dict[str, Any]) -> Case:
+def recorded_case(folder: Path, entry: dict[str, Any]) -> Case:
+    """Give the model of one entry of the manifest."""
     path = folder / entry["file"]
     with np.load(path.with_suffix(".npz")) as recorded:
         inputs = [recorded[f"in{index}"] for index in range(len(entry["inputs"]))]
