@@ -37,6 +37,97 @@ from armnn_py.backends.reference.encoders import (
     QSymmS8Encoder,
     QuantizedEncoder,
 )
+from armnn_py.backends.reference.workload import RefMovementWorkload, RefRealWorkload, RefWorkload
+from armnn_py.backends.reference.workloads.activation import RefActivationWorkload, RefPreluWorkload
+from armnn_py.backends.reference.workloads.blocks import (
+    RefBatchToSpaceNdWorkload,
+    RefDepthToSpaceWorkload,
+    RefSpaceToBatchNdWorkload,
+    RefSpaceToDepthWorkload,
+)
+from armnn_py.backends.reference.workloads.conversion import (
+    RefCastWorkload,
+    RefConversionWorkload,
+    RefConvertFp16ToFp32Workload,
+    RefConvertFp32ToFp16Workload,
+    RefDequantizeWorkload,
+    RefDynamicQuantizeWorkload,
+    RefQuantizeWorkload,
+)
+from armnn_py.backends.reference.workloads.detection import RefDetectionPostProcessWorkload
+from armnn_py.backends.reference.workloads.elementwise import (
+    RefComparisonWorkload,
+    RefElementwiseBinaryWorkload,
+    RefElementwiseUnaryWorkload,
+    RefSelectWorkload,
+)
+from armnn_py.backends.reference.workloads.indexing import (
+    RefGatherElementsWorkload,
+    RefGatherNdWorkload,
+    RefGatherWorkload,
+    RefLookupWorkload,
+    RefScatterNdWorkload,
+)
+from armnn_py.backends.reference.workloads.lstm import (
+    RefLstmWorkload,
+    RefQLstmWorkload,
+    RefQuantizedLstmWorkload,
+    RefQuantizedRecurrentWorkload,
+    RefRecurrentWorkload,
+    RefUnidirectionalSequenceLstmWorkload,
+)
+from armnn_py.backends.reference.workloads.movement import (
+    RefBroadcastToWorkload,
+    RefChannelShuffleWorkload,
+    RefConcatWorkload,
+    RefPadWorkload,
+    RefPermuteWorkload,
+    RefReverseWorkload,
+    RefSliceWorkload,
+    RefSplitterWorkload,
+    RefStackWorkload,
+    RefStridedSliceWorkload,
+    RefTileWorkload,
+    RefTransposeWorkload,
+)
+from armnn_py.backends.reference.workloads.normalization import (
+    RefL2NormalizationWorkload,
+    RefNormalizationWorkload,
+)
+from armnn_py.backends.reference.workloads.ordering import RefCumSumWorkload, RefTopKWorkload
+from armnn_py.backends.reference.workloads.pooling import (
+    RefPooling2dWorkload,
+    RefPooling3dWorkload,
+    RefPoolingWorkload,
+)
+from armnn_py.backends.reference.workloads.products import (
+    RefBatchMatMulWorkload,
+    RefConvolution2dWorkload,
+    RefConvolution3dWorkload,
+    RefConvolutionWorkload,
+    RefDepthwiseConvolution2dWorkload,
+    RefFullyConnectedWorkload,
+    RefProductWorkload,
+    RefTransposeConvolution2dWorkload,
+)
+from armnn_py.backends.reference.workloads.reduction import (
+    RefArgMinMaxWorkload,
+    RefMeanWorkload,
+    RefReduceWorkload,
+)
+from armnn_py.backends.reference.workloads.resize import RefResizeWorkload
+from armnn_py.backends.reference.workloads.shapes import RefFillWorkload, RefRankWorkload, RefShapeWorkload
+from armnn_py.backends.reference.workloads.softmax import RefLogSoftmaxWorkload, RefSoftmaxWorkload
+from armnn_py.backends.reference.workloads.standardization import (
+    RefBatchNormalizationWorkload,
+    RefInstanceNormalizationWorkload,
+    RefLayerNormalizationWorkload,
+)
+from armnn_py.backends.reference.workloads.views import (
+    RefConstantWorkload,
+    RefReinterpretWorkload,
+    RefReshapeWorkload,
+)
 
 __all__ = [
     "BooleanDecoder",
@@ -64,10 +155,84 @@ __all__ = [
     "QSymmS8Encoder",
     "QuantizedDecoder",
     "QuantizedEncoder",
+    "RefActivationWorkload",
+    "RefArgMinMaxWorkload",
     "RefBackend",
     "RefBackendContext",
+    "RefBatchMatMulWorkload",
+    "RefBatchNormalizationWorkload",
+    "RefBatchToSpaceNdWorkload",
+    "RefBroadcastToWorkload",
+    "RefCastWorkload",
+    "RefChannelShuffleWorkload",
+    "RefComparisonWorkload",
+    "RefConcatWorkload",
+    "RefConstantWorkload",
+    "RefConversionWorkload",
+    "RefConvertFp16ToFp32Workload",
+    "RefConvertFp32ToFp16Workload",
+    "RefConvolution2dWorkload",
+    "RefConvolution3dWorkload",
+    "RefConvolutionWorkload",
+    "RefCumSumWorkload",
+    "RefDepthToSpaceWorkload",
+    "RefDepthwiseConvolution2dWorkload",
+    "RefDequantizeWorkload",
+    "RefDetectionPostProcessWorkload",
+    "RefDynamicQuantizeWorkload",
+    "RefElementwiseBinaryWorkload",
+    "RefElementwiseUnaryWorkload",
+    "RefFillWorkload",
+    "RefFullyConnectedWorkload",
+    "RefGatherElementsWorkload",
+    "RefGatherNdWorkload",
+    "RefGatherWorkload",
+    "RefInstanceNormalizationWorkload",
+    "RefL2NormalizationWorkload",
+    "RefLayerNormalizationWorkload",
     "RefLayerSupport",
+    "RefLogSoftmaxWorkload",
+    "RefLookupWorkload",
+    "RefLstmWorkload",
+    "RefMeanWorkload",
     "RefMemoryManager",
+    "RefMovementWorkload",
+    "RefNormalizationWorkload",
+    "RefPadWorkload",
+    "RefPermuteWorkload",
+    "RefPooling2dWorkload",
+    "RefPooling3dWorkload",
+    "RefPoolingWorkload",
+    "RefPreluWorkload",
+    "RefProductWorkload",
+    "RefQLstmWorkload",
+    "RefQuantizeWorkload",
+    "RefQuantizedLstmWorkload",
+    "RefQuantizedRecurrentWorkload",
+    "RefRankWorkload",
+    "RefRealWorkload",
+    "RefRecurrentWorkload",
+    "RefReduceWorkload",
+    "RefReinterpretWorkload",
+    "RefReshapeWorkload",
+    "RefResizeWorkload",
+    "RefReverseWorkload",
+    "RefScatterNdWorkload",
+    "RefSelectWorkload",
+    "RefShapeWorkload",
+    "RefSliceWorkload",
+    "RefSoftmaxWorkload",
+    "RefSpaceToBatchNdWorkload",
+    "RefSpaceToDepthWorkload",
+    "RefSplitterWorkload",
+    "RefStackWorkload",
+    "RefStridedSliceWorkload",
+    "RefTileWorkload",
+    "RefTopKWorkload",
+    "RefTransposeConvolution2dWorkload",
+    "RefTransposeWorkload",
+    "RefUnidirectionalSequenceLstmWorkload",
+    "RefWorkload",
     "ScaledInt32Decoder",
     "ScaledInt32PerAxisDecoder",
 ]

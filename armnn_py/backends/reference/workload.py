@@ -20,7 +20,21 @@ def rounded(values: np.ndarray, like: TensorInfo) -> np.ndarray:
 
 
 class RefWorkload(BaseWorkload[LayerT]):
-    """Define a layer's result in NumPy, on whole arrays of stored values."""
+    """The base of CpuRef's workloads: a layer's result in NumPy, on whole arrays of stored values.
+
+    A subclass writes only ``compute``. It takes every type and shape that its layer allows, and its result is
+    the one against which the other backends are measured.
+
+    Examples
+    --------
+    >>> class Negate(ann.backends.reference.RefWorkload[ann.layers.ElementwiseUnaryLayer]):
+    ...     def compute(self, x):
+    ...         return -x
+    >>> net = ann.Network()
+    >>> y = net.add_elementwise_unary(net.add_input("x", (2,), "int32"), operation="neg")
+    >>> Negate(y.layer, {}).evaluate([np.int32([1, -2])])
+    [array([-1,  2], dtype=int32)]
+    """
 
     #: Maps the input arrays, with ``None`` for an absent one, to the output array or a sequence of them.
     compute: Callable[..., Any]
@@ -50,7 +64,22 @@ class RefWorkload(BaseWorkload[LayerT]):
 
 
 class RefRealWorkload(RefWorkload[LayerT]):
-    """Define a layer's result on what its values mean: reals are widened to float64 and rounded on store."""
+    """The base for arithmetic: real values are widened to float64, and the result is rounded once.
+
+    So one ``compute`` serves float32, float16 and every quantised type. Plain integers stay as they are.
+
+    Examples
+    --------
+    >>> class Square(ann.backends.reference.RefRealWorkload[ann.layers.ActivationLayer]):
+    ...     def compute(self, x):
+    ...         print(x, x.dtype)
+    ...         return x * x
+    >>> net = ann.Network()
+    >>> y = net.add_activation(net.add_input("x", (2,), "uint8", ann.Quantization(0.5)), function="square")
+    >>> Square(y.layer, {}).evaluate([np.uint8([4, 6])])
+    [2. 3.] float64
+    [array([ 8, 18], dtype=uint8)]
+    """
 
     @cached_property
     def decoders(self) -> list[Decoder | None]:
@@ -73,7 +102,18 @@ class RefRealWorkload(RefWorkload[LayerT]):
 
 
 class RefMovementWorkload(RefRealWorkload[LayerT]):
-    """Define a result made of input elements: their stored values, unless they have to be converted."""
+    """The base for results made of input elements: stored values move as they are, bit for bit.
+
+    They are decoded and rounded again only if an input's elements differ from the output's.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> a, b = (net.add_input(f"x{n}", (1,), "int8", ann.Quantization(n)) for n in (1, 2))
+    >>> concat = ann.backends.reference.RefConcatWorkload
+    >>> [concat(net.add_concat(a, other, axis=0).layer, {}).converts for other in (a, b)]
+    [False, True]
+    """
 
     @cached_property
     def converts(self) -> bool:

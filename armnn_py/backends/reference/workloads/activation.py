@@ -32,7 +32,18 @@ ACTIVATIONS: dict[str, Callable[[np.ndarray, float, float], np.ndarray]] = {
 
 
 class RefActivationWorkload(RefRealWorkload[ActivationLayer]):
-    """Define the result of :class:`~armnn_py.layers.ActivationLayer`."""
+    """Apply an activation function, looked up by name in a table of one-line formulas.
+
+    The two clamps are one ``np.clip``, which is exact for plain integers too.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (3,))
+    >>> net.add_output("y", net.add_activation(x, function="leaky_relu", a=0.25))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([-8, 0, 3]))[0].tolist()
+    [-2.0, 0.0, 3.0]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         if self.layer.bounds is not None:  # exact for plain integers too
@@ -41,7 +52,18 @@ class RefActivationWorkload(RefRealWorkload[ActivationLayer]):
 
 
 class RefPreluWorkload(RefRealWorkload[PreluLayer]):
-    """Define the result of :class:`~armnn_py.layers.PreluLayer`."""
+    """Keep each element that is not negative, and multiply the others by their slope.
+
+    NumPy's broadcasting gives each element its slope.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (2, 2))
+    >>> net.add_output("y", net.add_prelu(x, np.float32([0.5, 2])))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[-4, -4], [4, 4]]))[0].tolist()
+    [[-2.0, -8.0], [4.0, 4.0]]
+    """
 
     def compute(self, x: np.ndarray, alpha: np.ndarray) -> np.ndarray:
         return np.where(x >= 0, x, alpha * x)

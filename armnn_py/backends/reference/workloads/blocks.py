@@ -26,7 +26,18 @@ def _interleaved(parts: Sequence[np.ndarray], block: Sequence[int]) -> np.ndarra
 
 
 class RefSpaceToBatchNdWorkload(RefMovementWorkload[SpaceToBatchNdLayer]):
-    """Define the result of :class:`~armnn_py.layers.SpaceToBatchNdLayer`."""
+    """Pad an image, then take one strided slice for each position in a block and join them as a batch.
+
+    The padding is a real zero, which is the zero point of a quantised tensor.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 3, 1), "uint8", ann.Quantization(1.0, 9))
+    >>> net.add_output("y", net.add_space_to_batch_nd(x, block_shape=[2], padding=[(1, 0)]))
+    >>> ann.Model(net, ["CpuRef"]).run(np.uint8([[[1], [2], [3]]]))[0][..., 0].tolist()
+    [[9, 2], [1, 3]]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         d = self.layer.descriptor
@@ -37,7 +48,16 @@ class RefSpaceToBatchNdWorkload(RefMovementWorkload[SpaceToBatchNdLayer]):
 
 
 class RefBatchToSpaceNdWorkload(RefMovementWorkload[BatchToSpaceNdLayer]):
-    """Define the result of :class:`~armnn_py.layers.BatchToSpaceNdLayer`."""
+    """Cut the batch into one part for each position in a block, interleave the parts, and crop.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (2, 2, 1), "int32")
+    >>> net.add_output("y", net.add_batch_to_space_nd(x, block_shape=[2], crops=[(1, 0)]))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([[[1], [2]], [[10], [20]]]))[0].ravel().tolist()
+    [10, 2, 20]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         d = self.layer.descriptor
@@ -47,7 +67,16 @@ class RefBatchToSpaceNdWorkload(RefMovementWorkload[BatchToSpaceNdLayer]):
 
 
 class RefSpaceToDepthWorkload(RefMovementWorkload[SpaceToDepthLayer]):
-    """Define the result of :class:`~armnn_py.layers.SpaceToDepthLayer`."""
+    """Take one strided slice for each position in a block, and join the slices along the channels.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 1, 2, 4), "int32")
+    >>> net.add_output("y", net.add_space_to_depth(x, block_size=2, layout="NCHW"))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([[[[1, 2, 3, 4], [5, 6, 7, 8]]]]))[0][0].tolist()
+    [[[1, 3]], [[2, 4]], [[5, 7]], [[6, 8]]]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         d = self.layer.descriptor
@@ -56,7 +85,16 @@ class RefSpaceToDepthWorkload(RefMovementWorkload[SpaceToDepthLayer]):
 
 
 class RefDepthToSpaceWorkload(RefMovementWorkload[DepthToSpaceLayer]):
-    """Define the result of :class:`~armnn_py.layers.DepthToSpaceLayer`."""
+    """Cut the channels into one part for each position in a block, and interleave the parts.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 1, 1, 8), "int32")
+    >>> net.add_output("y", net.add_depth_to_space(x, block_size=2))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([[[[1, 10, 2, 20, 3, 30, 4, 40]]]]))[0][0].tolist()
+    [[[1, 10], [2, 20]], [[3, 30], [4, 40]]]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         d = self.layer.descriptor

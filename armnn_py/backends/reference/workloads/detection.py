@@ -1,8 +1,4 @@
-"""The last step of an SSD object detector.
-
-Other backends hand this layer to CpuRef, so it is written not to dominate a model: scores are compared as
-they are stored, and only the boxes that suppression visits are decoded.
-"""
+"""The last step of an SSD object detector."""
 
 from __future__ import annotations
 
@@ -34,7 +30,27 @@ def _overlaps(a: np.ndarray, b: np.ndarray, threshold: float) -> np.ndarray:
 
 
 class RefDetectionPostProcessWorkload(RefWorkload[DetectionPostProcessLayer]):
-    """Define the result of :class:`~armnn_py.layers.DetectionPostProcessLayer`."""
+    """Keep the best boxes that do not overlap a better one, by greedy non-maximum suppression.
+
+    The other backends leave this layer to CpuRef, so it is written not to dominate a model's time: scores are
+    compared as they are stored, and only the boxes that suppression visits are decoded.
+
+    Examples
+    --------
+    Two boxes coincide, so only the better one is kept.
+
+    >>> net = ann.Network()
+    >>> shifts = net.add_input("shifts", (1, 2, 4))
+    >>> scores = net.add_input("scores", (1, 2, 1))
+    >>> anchors = np.float32([[1, 1, 2, 2], [1, 1, 2, 2]])
+    >>> limits = dict(max_detections=2, num_classes=1)
+    >>> _, _, best, count = net.add_detection_post_process(shifts, scores, anchors, **limits)
+    >>> net.add_output("best", best)
+    >>> net.add_output("count", count)
+    >>> model = ann.Model(net, ["CpuRef"])
+    >>> [y.tolist() for y in model.run(np.zeros((1, 2, 4), "f4"), np.float32([[[0.25], [0.75]]]))]
+    [[[0.75, 0.0]], [1.0]]
+    """
 
     def compute(self, encodings: np.ndarray, scores: np.ndarray, anchors: np.ndarray) -> list[np.ndarray]:
         def boxes(chosen: np.ndarray) -> np.ndarray:

@@ -90,28 +90,74 @@ _COMPARISONS: dict[str, np.ufunc] = {
 
 
 class RefElementwiseBinaryWorkload(RefRealWorkload[ElementwiseBinaryLayer]):
-    """Define the result of :class:`~armnn_py.layers.ElementwiseBinaryLayer`."""
+    """Combine two tensors with the NumPy function that a table gives for the operation.
+
+    Plain integers keep their own type, so they wrap. Their division truncates, and gives 0 for a divisor of
+    0.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> a = net.add_input("a", (3,), "int32")
+    >>> b = net.add_input("b", (3,), "int32")
+    >>> net.add_output("y", net.add_elementwise_binary(a, b, operation="div"))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([7, -7, 7]), np.int32([2, 2, 0]))[0].tolist()
+    [3, -3, 0]
+    """
 
     def compute(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return _BINARY[self.layer.descriptor.operation](a, b)
 
 
 class RefElementwiseUnaryWorkload(RefRealWorkload[ElementwiseUnaryLayer]):
-    """Define the result of :class:`~armnn_py.layers.ElementwiseUnaryLayer`."""
+    """Apply the NumPy function that a table gives for the operation.
+
+    An argument outside the function's domain gives NaN or an infinity, with no warning.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (3,))
+    >>> net.add_output("y", net.add_elementwise_unary(x, operation="rsqrt"))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([4, 0, -1]))[0].tolist()
+    [0.5, inf, nan]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         return _UNARY[self.layer.descriptor.operation](x)
 
 
 class RefComparisonWorkload(RefRealWorkload[ComparisonLayer]):
-    """Define the result of :class:`~armnn_py.layers.ComparisonLayer`."""
+    """Compare the numbers that two tensors stand for, whatever their quantisations.
+
+    Examples
+    --------
+    Four halves equal 2, but two halves do not.
+
+    >>> net = ann.Network()
+    >>> a = net.add_input("a", (2,), "uint8", ann.Quantization(0.5))
+    >>> b = net.add_input("b", (2,), "uint8", ann.Quantization(1.0))
+    >>> net.add_output("y", net.add_comparison(a, b, operation="equal"))
+    >>> ann.Model(net, ["CpuRef"]).run(np.uint8([4, 2]), np.uint8([2, 2]))[0].tolist()
+    [True, False]
+    """
 
     def compute(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return _COMPARISONS[self.layer.descriptor.operation](a, b)
 
 
 class RefSelectWorkload(RefMovementWorkload[SelectLayer]):
-    """Define the result of :class:`~armnn_py.layers.SelectLayer`."""
+    """Choose each element with ``np.where``, so that a NaN on the side not chosen does no harm.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> keep = net.add_input("keep", (2,), "bool")
+    >>> x = net.add_input("x", (2,))
+    >>> net.add_output("y", net.add_select(keep, x, np.float32(0)))
+    >>> ann.Model(net, ["CpuRef"]).run(np.array([True, False]), np.float32([5, np.nan]))[0].tolist()
+    [5.0, 0.0]
+    """
 
     def compute(self, condition: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return np.where(condition, a, b)

@@ -21,7 +21,17 @@ def _in_range(coordinates: Sequence[np.ndarray], sizes: Sequence[int], shape: Se
 
 
 class RefLookupWorkload(RefMovementWorkload[LayerT]):
-    """Define what an index out of range reads."""
+    """The base of the gathers: NumPy's indexing by arrays, where an index out of range reads a real zero.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (3,), "uint8", ann.Quantization(1.0, 128))
+    >>> i = net.add_input("i", (2,), "int32")
+    >>> net.add_output("y", net.add_gather(x, i))
+    >>> ann.Model(net, ["CpuRef"]).run(np.uint8([10, 20, 30]), np.int32([-1, 3]))[0].tolist()
+    [30, 128]
+    """
 
     def look_up(self, x: np.ndarray, coordinates: Sequence[np.ndarray], shape: Sequence[int]) -> np.ndarray:
         """Index the leading axes of ``x`` with coordinates that broadcast to ``shape``."""
@@ -32,7 +42,19 @@ class RefLookupWorkload(RefMovementWorkload[LayerT]):
 
 
 class RefGatherWorkload(RefLookupWorkload[GatherLayer]):
-    """Define the result of :class:`~armnn_py.layers.GatherLayer`."""
+    """Index one axis with the indices, and each axis before it with its own positions.
+
+    Examples
+    --------
+    With a batch dimension, each row has its own index.
+
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (2, 3), "int32")
+    >>> i = net.add_input("i", (2, 1), "int32")
+    >>> net.add_output("y", net.add_gather(x, i, axis=1, batch_dims=1))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([[1, 2, 3], [4, 5, 6]]), np.int32([[2], [0]]))[0].tolist()
+    [[3], [4]]
+    """
 
     def compute(self, x: np.ndarray, indices: np.ndarray) -> np.ndarray:
         axis, shared = self.layer.descriptor.axis % x.ndim, self.layer.descriptor.batch_dims
@@ -42,7 +64,17 @@ class RefGatherWorkload(RefLookupWorkload[GatherLayer]):
 
 
 class RefGatherNdWorkload(RefLookupWorkload[GatherNdLayer]):
-    """Define the result of :class:`~armnn_py.layers.GatherNdLayer`."""
+    """Index the leading axes, taking one coordinate from each entry of the indices' last axis.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (2, 2), "int32")
+    >>> i = net.add_input("i", (2, 2), "int32")
+    >>> net.add_output("y", net.add_gather_nd(x, i))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([[1, 2], [3, 4]]), np.int32([[1, 0], [0, 1]]))[0].tolist()
+    [3, 2]
+    """
 
     def compute(self, x: np.ndarray, indices: np.ndarray) -> np.ndarray:
         shape = indices.shape[:-1]
@@ -51,7 +83,17 @@ class RefGatherNdWorkload(RefLookupWorkload[GatherNdLayer]):
 
 
 class RefGatherElementsWorkload(RefLookupWorkload[GatherElementsLayer]):
-    """Define the result of :class:`~armnn_py.layers.GatherElementsLayer`."""
+    """Index with each output element's own position, but with the index in place of one coordinate.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (2, 2), "int32")
+    >>> i = net.add_input("i", (1, 2), "int32")
+    >>> net.add_output("y", net.add_gather_elements(x, i, axis=0))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([[1, 2], [3, 4]]), np.int32([[1, 0]]))[0].tolist()
+    [[3, 2]]
+    """
 
     def compute(self, x: np.ndarray, indices: np.ndarray) -> np.ndarray:
         coordinates: list[np.ndarray] = list(np.indices(indices.shape, sparse=True))
@@ -77,7 +119,19 @@ def _turns(targets: np.ndarray) -> list[np.ndarray]:
 
 
 class RefScatterNdWorkload(RefRealWorkload[ScatterNdLayer]):
-    """Define the result of :class:`~armnn_py.layers.ScatterNdLayer`."""
+    """Apply updates to a copy of the input, in order, rounding after each one.
+
+    They go in turns, so that NumPy does many at once: each target's first update, then each one's second.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (2,), "int32")
+    >>> i = net.add_input("i", (3, 1), "int32")
+    >>> net.add_output("y", net.add_scatter_nd(x, i, np.int32([2, 3, 5]), function="mul"))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([1, 1]), np.int32([[0], [1], [0]]))[0].tolist()
+    [10, 3]
+    """
 
     def compute(self, x: np.ndarray, indices: np.ndarray, updates: np.ndarray) -> np.ndarray:
         depth, coordinates = indices.shape[-1], list(np.moveaxis(indices, -1, 0))

@@ -28,7 +28,24 @@ Tensors = Mapping[str, np.ndarray]
 
 
 class RefRecurrentWorkload(RefRealWorkload[RecurrentT]):
-    """Define the step of :class:`~armnn_py.layers.RecurrentLayer`."""
+    """The base of the LSTMs: one step of :class:`RecurrentLayer`'s formula, gate by gate.
+
+    Examples
+    --------
+    The other gates are half open, so the cell state would be 0.5·20 + 0.5·4, but it is clipped to 3.
+
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 1))
+    >>> h = net.add_input("h", (1, 1))
+    >>> c = net.add_input("c", (1, 1))
+    >>> weights = np.float32([0, 0, 1, 0, 0, 0, 0, 0]).reshape(8, 1, 1)  # the cell gate reads x
+    >>> output, cell = net.add_lstm(x, h, c, *weights, activation="relu", cell_clip=3)
+    >>> net.add_output("output", output)
+    >>> net.add_output("cell", cell)
+    >>> model = ann.Model(net, ["CpuRef"])
+    >>> [y.item() for y in model.run(np.float32([[4]]), np.float32([[0]]), np.float32([[20]]))]
+    [1.5, 3.0]
+    """
 
     def named(self, inputs: Sequence[np.ndarray | None]) -> dict[str, np.ndarray]:
         """Give the inputs that are present, by name."""
@@ -79,7 +96,24 @@ class RefRecurrentWorkload(RefRealWorkload[RecurrentT]):
 
 
 class RefLstmWorkload(RefRecurrentWorkload[LstmLayer]):
-    """Define the result of :class:`~armnn_py.layers.LstmLayer`."""
+    """Take one step of :class:`RefRecurrentWorkload`, in float64 from start to end.
+
+    Examples
+    --------
+    The other gates are half open, so the cell state becomes 0.5·20 + 0.5·4, and the output half of that.
+
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 1))
+    >>> h = net.add_input("h", (1, 1))
+    >>> c = net.add_input("c", (1, 1))
+    >>> weights = np.float32([0, 0, 1, 0, 0, 0, 0, 0]).reshape(8, 1, 1)  # the cell gate reads x
+    >>> output, cell = net.add_lstm(x, h, c, *weights, activation="relu")
+    >>> net.add_output("output", output)
+    >>> net.add_output("cell", cell)
+    >>> model = ann.Model(net, ["CpuRef"])
+    >>> [y.item() for y in model.run(np.float32([[4]]), np.float32([[0]]), np.float32([[20]]))]
+    [6.0, 12.0]
+    """
 
     def compute(self, *inputs: np.ndarray | None) -> list[np.ndarray]:
         tensors = self.named(inputs)
@@ -87,7 +121,24 @@ class RefLstmWorkload(RefRecurrentWorkload[LstmLayer]):
 
 
 class RefUnidirectionalSequenceLstmWorkload(RefRecurrentWorkload[UnidirectionalSequenceLstmLayer]):
-    """Define the result of :class:`~armnn_py.layers.UnidirectionalSequenceLstmLayer`."""
+    """Take one step for each time, rounding both states to their own types in between.
+
+    A sequence so gives what as many :class:`LstmLayer` steps would.
+
+    Examples
+    --------
+    The cell state is the mean of its last value and the input: 4, 2, 5. The output is half of it.
+
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 3, 1))
+    >>> h = net.add_input("h", (1, 1))
+    >>> c = net.add_input("c", (1, 1))
+    >>> weights = np.float32([0, 0, 1, 0, 0, 0, 0, 0]).reshape(8, 1, 1)  # the cell gate reads x
+    >>> net.add_output("y", net.add_unidirectional_sequence_lstm(x, h, c, *weights, activation="relu")[0])
+    >>> model = ann.Model(net, ["CpuRef"])
+    >>> model.run(np.float32([[[8], [0], [8]]]), np.float32([[0]]), np.float32([[0]]))[0].ravel().tolist()
+    [2.0, 1.0, 2.5]
+    """
 
     def compute(self, *inputs: np.ndarray | None) -> list[np.ndarray]:
         tensors, time = self.named(inputs), self.layer.time_axis
@@ -99,7 +150,22 @@ class RefUnidirectionalSequenceLstmWorkload(RefRecurrentWorkload[UnidirectionalS
 
 
 class RefQuantizedRecurrentWorkload(RefRecurrentWorkload[QuantizedT]):
-    """Define the biases and the roundings that the quantised LSTMs share."""
+    """The base of the quantised LSTMs: the float step, rounded where the layer stores an integer.
+
+    Those places are each gate's sum and the cell state. The int32 biases are given their units first.
+
+    Examples
+    --------
+    A half-open forget gate halves 5 steps to 2.5, which rounds to even.
+
+    >>> net = ann.Network()
+    >>> c = net.add_input("c", (1, 1), "int16", ann.Quantization(2**-11))
+    >>> x = net.add_input("x", (1, 1), "int8", ann.Quantization(2**-7))
+    >>> zeros = [ann.ConstTensor(np.int8([[0]]), x.info.quantization)] * 8
+    >>> net.add_output("y", net.add_qlstm(x, x, c, *zeros)[1])
+    >>> ann.Model(net, ["CpuRef"]).run(np.int16([[5]]), np.int8([[0]]))[0].tolist()
+    [[2]]
+    """
 
     def decode(self, stored: Sequence[np.ndarray | None]) -> Sequence[np.ndarray | None]:
         biases = {name: self.named(stored)[name] * unit for name, unit in self.layer.bias_units().items()}
@@ -118,7 +184,22 @@ class RefQuantizedRecurrentWorkload(RefRecurrentWorkload[QuantizedT]):
 
 
 class RefQLstmWorkload(RefQuantizedRecurrentWorkload[QLstmLayer]):
-    """Define the result of :class:`~armnn_py.layers.QLstmLayer`."""
+    """Take one quantised step, with the descriptor's scale for each gate and a rounded hidden state.
+
+    Examples
+    --------
+    With weights of zero the cell state halves from −2 to −1, and 0.5·tanh(−1) is −48.7 steps of 2⁻⁷.
+
+    >>> net = ann.Network()
+    >>> c = net.add_input("c", (1, 1), "int16", ann.Quantization(2**-11))
+    >>> x = net.add_input("x", (1, 1), "int8", ann.Quantization(2**-7))
+    >>> zeros = [ann.ConstTensor(np.int8([[0]]), x.info.quantization)] * 8
+    >>> _, cell, output = net.add_qlstm(x, x, c, *zeros)
+    >>> net.add_output("cell", cell)
+    >>> net.add_output("output", output)
+    >>> [y.item() for y in ann.Model(net, ["CpuRef"]).run(np.int16([[-4096]]), np.int8([[0]]))]
+    [-2048, -49]
+    """
 
     def compute(self, *inputs: np.ndarray | None) -> list[np.ndarray]:
         tensors = self.named(inputs)
@@ -135,7 +216,24 @@ class RefQLstmWorkload(RefQuantizedRecurrentWorkload[QLstmLayer]):
 
 
 class RefQuantizedLstmWorkload(RefQuantizedRecurrentWorkload[QuantizedLstmLayer]):
-    """Define the result of :class:`~armnn_py.layers.QuantizedLstmLayer`."""
+    """Take one quantised step in the older form, whose gates all have one fixed scale.
+
+    As in Arm NN, each gate's two matrices are joined into one, and the input meets its first columns.
+
+    Examples
+    --------
+    With weights of zero the cell state halves from 2 to 1, and 0.5·tanh(1) is 48.7 steps above 128.
+
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 1), "uint8", ann.Quantization(2**-7, 128))
+    >>> c = net.add_input("c", (1, 1), "int16", ann.Quantization(2**-11))
+    >>> zeros = [ann.ConstTensor(np.uint8([[128]]), x.info.quantization)] * 8
+    >>> cell, output = net.add_quantized_lstm(x, c, x, *zeros, *[np.int32([0])] * 4)
+    >>> net.add_output("cell", cell)
+    >>> net.add_output("output", output)
+    >>> [y.item() for y in ann.Model(net, ["CpuRef"]).run(np.uint8([[128]]), np.int16([[4096]]))]
+    [2048, 177]
+    """
 
     def compute(self, *inputs: np.ndarray | None) -> list[np.ndarray]:
         tensors = self.named(inputs)

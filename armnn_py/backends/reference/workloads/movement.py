@@ -29,28 +29,64 @@ def _box(x: np.ndarray, begin: Sequence[int], size: Sequence[int]) -> np.ndarray
 
 
 class RefTransposeWorkload(RefMovementWorkload[TransposeLayer]):
-    """Define the result of :class:`~armnn_py.layers.TransposeLayer`."""
+    """Reorder the axes with ``ndarray.transpose``: each entry says where an output axis comes from.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 2, 3), "int32")
+    >>> net.add_output("y", net.add_transpose(x, axes=(2, 0, 1)))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([[[1, 2, 3], [4, 5, 6]]]))[0].tolist()
+    [[[1, 4]], [[2, 5]], [[3, 6]]]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         return x.transpose(self.layer.axes)
 
 
 class RefPermuteWorkload(RefMovementWorkload[PermuteLayer]):
-    """Define the result of :class:`~armnn_py.layers.PermuteLayer`."""
+    """Reorder the axes with ``np.moveaxis``: each entry says where an input axis goes.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 2, 3), "int32")
+    >>> net.add_output("y", net.add_permute(x, mappings=(2, 0, 1)))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([[[1, 2, 3], [4, 5, 6]]]))[0].tolist()
+    [[[1], [2], [3]], [[4], [5], [6]]]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         return np.moveaxis(x, range(x.ndim), self.layer.descriptor.mappings)
 
 
 class RefReverseWorkload(RefMovementWorkload[ReverseLayer]):
-    """Define the result of :class:`~armnn_py.layers.ReverseLayer`."""
+    """Reverse the order of the elements along some axes, with ``np.flip``.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (2, 2), "int32")
+    >>> net.add_output("y", net.add_reverse(x, axes=(0, 1)))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([[1, 2], [3, 4]]))[0].tolist()
+    [[4, 3], [2, 1]]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         return np.flip(x, self.layer.descriptor.axes)
 
 
 class RefChannelShuffleWorkload(RefMovementWorkload[ChannelShuffleLayer]):
-    """Define the result of :class:`~armnn_py.layers.ChannelShuffleLayer`."""
+    """Write the channels' numbers in one row for each group, and take the channels column by column.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 6), "int32")
+    >>> net.add_output("y", net.add_channel_shuffle(x, groups=3, axis=1))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([[1, 2, 10, 20, 100, 200]]))[0].tolist()
+    [[1, 10, 100, 2, 20, 200]]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         d = self.layer.descriptor
@@ -59,7 +95,18 @@ class RefChannelShuffleWorkload(RefMovementWorkload[ChannelShuffleLayer]):
 
 
 class RefPadWorkload(RefMovementWorkload[PadLayer]):
-    """Define the result of :class:`~armnn_py.layers.PadLayer`."""
+    """Copy the input into a filled tensor, or take each new position from the one that it repeats.
+
+    Those positions are periodic, so the padding may be wider than the input.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (3,), "int32")
+    >>> net.add_output("y", net.add_pad(x, padding=[(0, 5)], mode="reflect"))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([1, 2, 3]))[0].tolist()
+    [1, 2, 3, 2, 1, 2, 3, 2]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         d = self.layer.descriptor
@@ -85,28 +132,70 @@ def _mirrored(positions: np.ndarray, size: int, mode: PaddingMode) -> np.ndarray
 
 
 class RefConcatWorkload(RefMovementWorkload[ConcatLayer]):
-    """Define the result of :class:`~armnn_py.layers.ConcatLayer`."""
+    """Join tensors along an axis with ``np.concatenate``, requantising those that need it.
+
+    Examples
+    --------
+    The output has the first input's steps of 1, so 3 steps of 4 become 12.
+
+    >>> net = ann.Network()
+    >>> a = net.add_input("a", (2,), "uint8", ann.Quantization(1.0))
+    >>> b = net.add_input("b", (1,), "uint8", ann.Quantization(4.0))
+    >>> net.add_output("y", net.add_concat(a, b, axis=0))
+    >>> ann.Model(net, ["CpuRef"]).run(np.uint8([1, 2]), np.uint8([3]))[0].tolist()
+    [1, 2, 12]
+    """
 
     def compute(self, *xs: np.ndarray) -> np.ndarray:
         return np.concatenate(xs, self.layer.descriptor.axis)
 
 
 class RefStackWorkload(RefMovementWorkload[StackLayer]):
-    """Define the result of :class:`~armnn_py.layers.StackLayer`."""
+    """Join tensors of one shape along a new axis, with ``np.stack``.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> a = net.add_input("a", (3,), "int32")
+    >>> b = net.add_input("b", (3,), "int32")
+    >>> net.add_output("y", net.add_stack(a, b, axis=-1))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([1, 2, 3]), np.int32([10, 20, 30]))[0].tolist()
+    [[1, 10], [2, 20], [3, 30]]
+    """
 
     def compute(self, *xs: np.ndarray) -> np.ndarray:
         return np.stack(xs, self.layer.descriptor.axis)
 
 
 class RefSliceWorkload(RefMovementWorkload[SliceLayer]):
-    """Define the result of :class:`~armnn_py.layers.SliceLayer`."""
+    """Copy out a box, with one Python slice for each axis.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (2, 3), "int32")
+    >>> net.add_output("y", net.add_slice(x, begin=(1, 1), size=(1, 2)))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([[1, 2, 3], [4, 5, 6]]))[0].tolist()
+    [[5, 6]]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         return _box(x, self.layer.descriptor.begin, self.layer.descriptor.size)
 
 
 class RefSplitterWorkload(RefMovementWorkload[SplitterLayer]):
-    """Define the result of :class:`~armnn_py.layers.SplitterLayer`."""
+    """Copy out one box for each view, as :class:`RefSliceWorkload` does for one.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (2, 3), "int32")
+    >>> left, right = net.add_splitter(x, origins=[(0, 0), (0, 1)], sizes=[(2, 1), (2, 2)])
+    >>> net.add_output("left", left)
+    >>> net.add_output("right", right)
+    >>> [y.tolist() for y in ann.Model(net, ["CpuRef"]).run(np.int32([[1, 2, 3], [4, 5, 6]]))]
+    [[[1], [4]], [[2, 3], [5, 6]]]
+    """
 
     def compute(self, x: np.ndarray) -> list[np.ndarray]:
         d = self.layer.descriptor
@@ -114,7 +203,17 @@ class RefSplitterWorkload(RefMovementWorkload[SplitterLayer]):
 
 
 class RefStridedSliceWorkload(RefMovementWorkload[StridedSliceLayer]):
-    """Define the result of :class:`~armnn_py.layers.StridedSliceLayer`."""
+    """Index with the ranges that the layer works out from its masks, then drop the shrunk axes.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (2, 3), "int32")
+    >>> y = net.add_strided_slice(x, begin=(1, 0), end=(2, 3), stride=(1, 2), shrink_axis_mask=1)
+    >>> net.add_output("y", y)
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([[1, 2, 3], [4, 5, 6]]))[0].tolist()
+    [4, 6]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         index = tuple(slice(r.start, r.stop if r.stop >= 0 else None, r.step) for r in self.layer.ranges)
@@ -122,14 +221,32 @@ class RefStridedSliceWorkload(RefMovementWorkload[StridedSliceLayer]):
 
 
 class RefTileWorkload(RefMovementWorkload[TileLayer]):
-    """Define the result of :class:`~armnn_py.layers.TileLayer`."""
+    """Repeat the whole tensor along each axis, with ``np.tile``.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 2), "int32")
+    >>> net.add_output("y", net.add_tile(x, multiples=(1, 3)))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([[1, 2]]))[0].tolist()
+    [[1, 2, 1, 2, 1, 2]]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         return np.tile(x, self.layer.descriptor.multiples)
 
 
 class RefBroadcastToWorkload(RefMovementWorkload[BroadcastToLayer]):
-    """Define the result of :class:`~armnn_py.layers.BroadcastToLayer`."""
+    """Stretch axes of size 1, and add axes in front, with ``np.broadcast_to``.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (2, 1), "int32")
+    >>> net.add_output("y", net.add_broadcast_to(x, shape=(1, 2, 3)))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([[1], [2]]))[0].tolist()
+    [[[1, 1, 1], [2, 2, 2]]]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         return np.broadcast_to(x, self.layer.descriptor.shape)

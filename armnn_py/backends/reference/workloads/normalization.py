@@ -16,7 +16,18 @@ def _window_sums(x: np.ndarray, axis: int, size: int) -> np.ndarray:
 
 
 class RefNormalizationWorkload(RefRealWorkload[NormalizationLayer]):
-    """Define the result of :class:`~armnn_py.layers.NormalizationLayer`."""
+    """Divide each element by a power of the sum of the squares around it.
+
+    The window is a box, so it is summed one axis after another. Its parts beyond an edge count as zero.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 3))
+    >>> net.add_output("y", net.add_normalization(x, size=3, alpha=1, beta=1, k=2))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[1, 1, -1]]))
+    [array([[ 0.25,  0.2 , -0.25]], dtype=float32)]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         d, sums = self.layer.descriptor, np.square(x)
@@ -26,7 +37,18 @@ class RefNormalizationWorkload(RefRealWorkload[NormalizationLayer]):
 
 
 class RefL2NormalizationWorkload(RefRealWorkload[L2NormalizationLayer]):
-    """Define the result of :class:`~armnn_py.layers.L2NormalizationLayer`."""
+    """Divide the channels of each pixel by the root of the sum of their squares.
+
+    That sum is at least ``eps``, so a pixel of zeros stays zero. In float64 no float32's square overflows.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 4))
+    >>> net.add_output("y", net.add_l2_normalization(x))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[1e30, -1e30, 1e30, 1e30]]))[0].tolist()
+    [[0.5, -0.5, 0.5, 0.5]]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         squares = np.square(x).sum(self.layer.axis, keepdims=True)

@@ -9,7 +9,16 @@ from armnn_py.layers import CumSumLayer, TopKLayer
 
 
 class RefCumSumWorkload(RefRealWorkload[CumSumLayer]):
-    """Define the result of :class:`~armnn_py.layers.CumSumLayer`."""
+    """Take running sums with ``ndarray.cumsum``, reversed before and after or shifted by one as asked.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (3,), "int32")
+    >>> net.add_output("y", net.add_cum_sum(x, axis=0, exclusive=True, reverse=True))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([1, 10, 100]))[0].tolist()
+    [110, 100, 0]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         d, forwards = self.layer.descriptor, slice(None, None, -1 if self.layer.descriptor.reverse else 1)
@@ -20,7 +29,20 @@ class RefCumSumWorkload(RefRealWorkload[CumSumLayer]):
 
 
 class RefTopKWorkload(RefWorkload[TopKLayer]):
-    """Define the result of :class:`~armnn_py.layers.TopKLayer`."""
+    """Sort the stored values along an axis, stably, and keep the first ``k``.
+
+    Scales are positive, so stored values have the order of the numbers that they stand for.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (4,), "int32")
+    >>> values, indices = net.add_top_k(x, k=3)
+    >>> net.add_output("values", values)
+    >>> net.add_output("indices", indices)
+    >>> [y.tolist() for y in ann.Model(net, ["CpuRef"]).run(np.int32([5, 9, 1, 9]))]
+    [[9, 9, 5], [1, 3, 0]]
+    """
 
     def compute(self, x: np.ndarray) -> list[np.ndarray]:
         d = self.layer.descriptor

@@ -11,7 +11,18 @@ from armnn_py.layers import PaddingMethod, Pooling2dLayer, Pooling3dLayer, Pooli
 
 
 class RefPoolingWorkload(RefRealWorkload[LayerT]):
-    """Define pooling. A window is a box, so its maximum or mean is taken one axis after another."""
+    """The base of pooling. A window is a box, so its maximum or mean is taken one axis after another.
+
+    L2 pooling is the root of the mean of the squares. A window that holds only padding gives zero.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 1, 1, 2))
+    >>> net.add_output("y", net.add_pooling2d(x, algorithm="l2", window=(1, 2), layout="NCHW"))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[[[1, -7]]]]))[0].ravel().tolist()
+    [5.0]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         d = self.layer.descriptor
@@ -38,8 +49,29 @@ class RefPoolingWorkload(RefRealWorkload[LayerT]):
 
 
 class RefPooling2dWorkload(RefPoolingWorkload[Pooling2dLayer]):
-    """Define the result of :class:`~armnn_py.layers.Pooling2dLayer`."""
+    """Pool along the height and then along the width, as :class:`RefPoolingWorkload` describes.
+
+    Examples
+    --------
+    The first window holds padding, which by default does not count.
+
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 1, 3, 1))
+    >>> y = net.add_pooling2d(x, algorithm="average", window=(1, 2), padding=((0, 0), (1, 0)))
+    >>> net.add_output("y", y)
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[[[2], [4], [8]]]]))[0].ravel().tolist()
+    [2.0, 6.0]
+    """
 
 
 class RefPooling3dWorkload(RefPoolingWorkload[Pooling3dLayer]):
-    """Define the result of :class:`~armnn_py.layers.Pooling3dLayer`."""
+    """Pool along the depth, the height and the width in turn, as :class:`RefPoolingWorkload` describes.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 4, 1, 1, 1))
+    >>> net.add_output("y", net.add_pooling3d(x, window=(2, 1, 1), stride=1))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([1, 5, 2, 0]).reshape(1, 4, 1, 1, 1))[0].ravel().tolist()
+    [5.0, 5.0, 2.0]
+    """

@@ -24,10 +24,21 @@ ProductT = TypeVar("ProductT", bound=ProductLayer[Any])
 
 
 class RefProductWorkload(RefRealWorkload[ProductT]):
-    """Define the element types and rounding of :class:`~armnn_py.layers.ProductLayer`.
+    """The base of convolutions and matrix products: the types and rounding of :class:`ProductLayer`.
 
     Integers are multiplied and summed as float64, for the speed of BLAS. That is exact: a product is below
     2²⁴ (2³² if both are 16-bit), so a sum would need 2²⁹ (2²¹) terms to be rounded.
+
+    Examples
+    --------
+    The sums are 2.5 and 3.5 steps, and each rounds once, to even.
+
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (2, 2), "int8", ann.Quantization(1.0))
+    >>> weights = ann.ConstTensor(np.int8([[1], [1]]), ann.Quantization(0.5))
+    >>> net.add_output("y", net.add_fully_connected(x, weights))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int8([[2, 3], [3, 4]]))[0].tolist()
+    [[2], [4]]
     """
 
     def decode(self, stored: Sequence[np.ndarray | None]) -> Sequence[np.ndarray | None]:
@@ -73,7 +84,22 @@ def _mix_channels(pixels: np.ndarray, weights: np.ndarray, groups: int) -> np.nd
 
 
 class RefConvolutionWorkload(RefProductWorkload[ProductT]):
-    """Define a grouped convolution in any number of dimensions."""
+    """The base of grouped convolutions in any number of dimensions: one matrix product for each tap.
+
+    A tap is one position in the window. It is applied only where it meets the image, so padding is never
+    made.
+
+    Examples
+    --------
+    The first group adds its two channels, and the second subtracts them.
+
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 1, 1, 4))
+    >>> weights = np.float32([[1, 1], [1, -1]]).reshape(2, 1, 1, 2)
+    >>> net.add_output("y", net.add_convolution2d(x, weights, groups=2))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[[[1, 2, 30, 20]]]]))[0].ravel().tolist()
+    [3.0, 10.0]
+    """
 
     def compute(self, x: np.ndarray, weights: np.ndarray, bias: np.ndarray | None) -> np.ndarray:
         d, sums = self.layer.descriptor, self.zero_sums()
@@ -84,11 +110,31 @@ class RefConvolutionWorkload(RefProductWorkload[ProductT]):
 
 
 class RefConvolution2dWorkload(RefConvolutionWorkload[Convolution2dLayer]):
-    """Define the result of :class:`~armnn_py.layers.Convolution2dLayer`."""
+    """Sum a matrix product over the taps of a window, as :class:`RefConvolutionWorkload` describes.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 1, 4, 1))
+    >>> window = np.float32([10, 1]).reshape(1, 1, 2, 1)
+    >>> net.add_output("y", net.add_convolution2d(x, window, dilation=2))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[[[1], [2], [3], [4]]]]))[0].ravel().tolist()
+    [13.0, 24.0]
+    """
 
 
 class RefDepthwiseConvolution2dWorkload(RefProductWorkload[DepthwiseConvolution2dLayer]):
-    """Define the result of :class:`~armnn_py.layers.DepthwiseConvolution2dLayer`."""
+    """Repeat each channel by the depth multiplier, and sum the products with each tap's weights.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 1, 1, 2))
+    >>> weights = np.float32([1, 10, 100, 1000]).reshape(1, 1, 1, 4)
+    >>> net.add_output("y", net.add_depthwise_convolution2d(x, weights))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[[[2, 3]]]]))[0].ravel().tolist()
+    [2.0, 20.0, 300.0, 3000.0]
+    """
 
     def compute(self, x: np.ndarray, weights: np.ndarray, bias: np.ndarray | None) -> np.ndarray:
         d, sums = self.layer.descriptor, self.zero_sums()
@@ -100,14 +146,35 @@ class RefDepthwiseConvolution2dWorkload(RefProductWorkload[DepthwiseConvolution2
 
 
 class RefFullyConnectedWorkload(RefProductWorkload[FullyConnectedLayer]):
-    """Define the result of :class:`~armnn_py.layers.FullyConnectedLayer`."""
+    """Multiply by the weights with ``@``, and add the bias before the one rounding.
+
+    Examples
+    --------
+    In float32, 2²⁴ + 1 would lose its 1 before the bias came.
+
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 2))
+    >>> net.add_output("y", net.add_fully_connected(x, np.float32([[1], [1]]), np.float32([-2**24])))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[2**24, 1]]))[0].tolist()
+    [[1.0]]
+    """
 
     def compute(self, x: np.ndarray, weights: np.ndarray, bias: np.ndarray | None) -> np.ndarray:
         return self.finish(x @ (weights.T if self.layer.descriptor.transpose_weights else weights), bias)
 
 
 class RefBatchMatMulWorkload(RefProductWorkload[BatchMatMulLayer]):
-    """Define the result of :class:`~armnn_py.layers.BatchMatMulLayer`."""
+    """Swap the last two axes of each input that asks for it, and multiply with ``@``.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> a = net.add_input("a", (1, 2))
+    >>> b = net.add_input("b", (1, 2))
+    >>> net.add_output("y", net.add_batch_mat_mul(a, b, transpose_a=True))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[1, 2]]), np.float32([[10, 100]]))[0].tolist()
+    [[10.0, 100.0], [20.0, 200.0]]
+    """
 
     def compute(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         a = a.swapaxes(-1, -2) if self.layer.descriptor.transpose_a else a
@@ -116,11 +183,32 @@ class RefBatchMatMulWorkload(RefProductWorkload[BatchMatMulLayer]):
 
 
 class RefConvolution3dWorkload(RefConvolutionWorkload[Convolution3dLayer]):
-    """Define the result of :class:`~armnn_py.layers.Convolution3dLayer`."""
+    """Sum a matrix product over the taps of a volume, as :class:`RefConvolutionWorkload` describes.
+
+    Examples
+    --------
+    A window of ones adds up the cube of 0 to 7.
+
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 2, 2, 2, 1))
+    >>> net.add_output("y", net.add_convolution3d(x, np.ones((1, 2, 2, 2, 1), "f4")))
+    >>> ann.Model(net, ["CpuRef"]).run(np.arange(8, dtype="f4").reshape(1, 2, 2, 2, 1))[0].ravel().tolist()
+    [28.0]
+    """
 
 
 class RefTransposeConvolution2dWorkload(RefProductWorkload[TransposeConvolution2dLayer]):
-    """Define the result of :class:`~armnn_py.layers.TransposeConvolution2dLayer`."""
+    """Run a convolution's loop over taps backwards: each input pixel adds to the outputs in its window.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 1, 3, 1))
+    >>> window = np.float32([1, 10]).reshape(1, 1, 2, 1)
+    >>> net.add_output("y", net.add_transpose_convolution2d(x, window))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[[[1], [2], [3]]]]))[0].ravel().tolist()
+    [1.0, 12.0, 23.0, 30.0]
+    """
 
     def compute(self, x: np.ndarray, weights: np.ndarray, bias: np.ndarray | None) -> np.ndarray:
         d, sums = self.layer.descriptor, self.zero_sums()

@@ -18,7 +18,16 @@ def _extremes(dtype: np.dtype[Any]) -> tuple[Any, Any]:
 
 
 class RefMeanWorkload(RefRealWorkload[MeanLayer]):
-    """Define the result of :class:`~armnn_py.layers.MeanLayer`."""
+    """Sum along the axes and divide by the count. Plain integers sum in int64, and the quotient truncates.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (2, 2), "int8")
+    >>> net.add_output("y", net.add_mean(x, axes=(1,)))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int8([[100, 101], [-1, -2]]))[0].tolist()
+    [100, -1]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         axes, keep = self.layer.axes, self.layer.descriptor.keep_dims
@@ -30,7 +39,16 @@ class RefMeanWorkload(RefRealWorkload[MeanLayer]):
 
 
 class RefReduceWorkload(RefRealWorkload[ReduceLayer]):
-    """Define the result of :class:`~armnn_py.layers.ReduceLayer`."""
+    """Reduce with a NumPy function, starting from its identity, which an empty axis therefore gives.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (2, 2), "int32")
+    >>> net.add_output("y", net.add_reduce(x, operation="prod", axes=(0,)))
+    >>> ann.Model(net, ["CpuRef"]).run(np.int32([[1, 2], [3, 4]]))[0].tolist()
+    [3, 8]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         d, (lowest, highest) = self.layer.descriptor, _extremes(x.dtype)
@@ -45,13 +63,22 @@ class RefReduceWorkload(RefRealWorkload[ReduceLayer]):
 
 
 class RefArgMinMaxWorkload(RefWorkload[ArgMinMaxLayer]):
-    """Define the result of :class:`~armnn_py.layers.ArgMinMaxLayer`."""
+    """Search the stored values with ``np.argmax`` or ``np.argmin``, from the far end for the last index.
+
+    Scales are positive, so stored values have the order of the numbers that they stand for.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 4))
+    >>> net.add_output("y", net.add_arg_min_max(x, function="min", last_index=True))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[1, 5, 1, 7]]))[0].tolist()
+    [2]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         d = self.layer.descriptor
-        first = (
-            np.argmax if d.function == "max" else np.argmin
-        )  # scales are positive, so stored values keep the order
+        first = np.argmax if d.function == "max" else np.argmin
         if d.last_index:
             return x.shape[d.axis] - 1 - first(np.flip(x, d.axis), d.axis)
         return first(x, d.axis)

@@ -9,7 +9,18 @@ from armnn_py.layers import ResizeLayer, ResizeMethod
 
 
 class RefResizeWorkload(RefRealWorkload[ResizeLayer]):
-    """Define the result of :class:`~armnn_py.layers.ResizeLayer`."""
+    """Resample the height and then the width, from the nearest pixel or between the two around a position.
+
+    Positions are found in float32, as in TFLite, so that the same pixels are chosen.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 1, 2, 1))
+    >>> net.add_output("y", net.add_resize(x, size=(1, 5), align_corners=True))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[[[0], [8]]]]))[0].ravel().tolist()
+    [0.0, 2.0, 4.0, 6.0, 8.0]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         d, spatial_axes = self.layer.descriptor, self.layer.descriptor.layout.parts(range(4))[1]

@@ -13,7 +13,18 @@ def _below_maximum(x: np.ndarray, axis: int) -> np.ndarray:
 
 
 class RefSoftmaxWorkload(RefRealWorkload[SoftmaxLayer]):
-    """Define the result of :class:`~armnn_py.layers.SoftmaxLayer`."""
+    """Raise e to each score, and divide by the sum along the axis.
+
+    The largest score is subtracted first, which changes no result and keeps every power at 1 or below.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 3))
+    >>> net.add_output("y", net.add_softmax(x))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[1000, 1000, -np.inf]]))[0].tolist()
+    [[0.5, 0.5, 0.0]]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         d = self.layer.descriptor
@@ -22,7 +33,18 @@ class RefSoftmaxWorkload(RefRealWorkload[SoftmaxLayer]):
 
 
 class RefLogSoftmaxWorkload(RefRealWorkload[LogSoftmaxLayer]):
-    """Define the result of :class:`~armnn_py.layers.LogSoftmaxLayer`."""
+    """Subtract the largest score, and then the logarithm of the sum of the powers.
+
+    No probability is formed, so one that is too small for a float keeps its logarithm.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 2))
+    >>> net.add_output("y", net.add_log_softmax(x))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[1000, 0]]))[0].tolist()
+    [[0.0, -1000.0]]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         d = self.layer.descriptor

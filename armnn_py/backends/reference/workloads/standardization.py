@@ -22,7 +22,17 @@ def _standardized(x: np.ndarray, axes: tuple[int, ...], eps: float, centre: bool
 
 
 class RefBatchNormalizationWorkload(RefRealWorkload[BatchNormalizationLayer]):
-    """Define the result of :class:`~armnn_py.layers.BatchNormalizationLayer`."""
+    """Move the channels last, so that each one's mean, variance, scale and offset broadcast over it.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (3, 1))
+    >>> y = net.add_batch_normalization(x, mean=[10.0], variance=[3.0], beta=[0.0], gamma=[1.0], eps=1)
+    >>> net.add_output("y", y)
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[6], [10], [16]]))[0].tolist()
+    [[-2.0], [0.0], [3.0]]
+    """
 
     def compute(
         self, x: np.ndarray, mean: np.ndarray, variance: np.ndarray, beta: np.ndarray, gamma: np.ndarray
@@ -34,7 +44,18 @@ class RefBatchNormalizationWorkload(RefRealWorkload[BatchNormalizationLayer]):
 
 
 class RefInstanceNormalizationWorkload(RefRealWorkload[InstanceNormalizationLayer]):
-    """Define the result of :class:`~armnn_py.layers.InstanceNormalizationLayer`."""
+    """Standardise each channel of each image, in two passes: the mean, then the deviations from it.
+
+    A large mean so costs the variance no accuracy.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 1, 1, 2))
+    >>> net.add_output("y", net.add_instance_normalization(x, gamma=3, beta=10, eps=0, layout="NCHW"))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[[[1000000, 1000004]]]]))[0].ravel().tolist()
+    [7.0, 13.0]
+    """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
         d = self.layer.descriptor
@@ -42,7 +63,18 @@ class RefInstanceNormalizationWorkload(RefRealWorkload[InstanceNormalizationLaye
 
 
 class RefLayerNormalizationWorkload(RefRealWorkload[LayerNormalizationLayer]):
-    """Define the result of :class:`~armnn_py.layers.LayerNormalizationLayer`."""
+    """Standardise along the axes in two passes, then scale and shift. With ``rms``, no mean is taken off.
+
+    Examples
+    --------
+    The root of the mean square is 3.
+
+    >>> net = ann.Network()
+    >>> x = net.add_input("x", (1, 4))
+    >>> net.add_output("y", net.add_layer_normalization(x, eps=0, rms=True))
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([[6, 0, 0, 0]]))[0].tolist()
+    [[2.0, 0.0, 0.0, 0.0]]
+    """
 
     def compute(self, x: np.ndarray, gamma: np.ndarray | None, beta: np.ndarray | None) -> np.ndarray:
         d = self.layer.descriptor
