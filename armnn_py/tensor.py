@@ -370,7 +370,7 @@ class ConstTensor(BaseTensor):
         sources: Sequence[ConstTensor],
         compute: Callable[..., np.ndarray],
     ) -> ConstTensor:
-        """Make the constant ``compute(*arrays of sources)``; the ``repr`` of ``recipe`` identifies ``compute``.
+        """Make the constant ``compute(*arrays of sources)``. The ``repr`` of ``recipe`` names ``compute``.
 
         A large one is computed when read and not kept. Rewritten weights thus take no memory once packed,
         and cost nothing when a model is specialised again.

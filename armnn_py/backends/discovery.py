@@ -23,6 +23,6 @@ def workloads_in(package: str) -> list[type[BaseWorkload[Any]]]:
         value
         for module in modules_in(package)
         for value in vars(module).values()
-        if isinstance(value, type) and issubclass(value, BaseWorkload)
-        if value.__module__ == module.__name__ and value.layer_type is not None
+        if isinstance(value, type) and value.__module__ == module.__name__
+        if issubclass(value, BaseWorkload) and value.layer_type is not None
     ]

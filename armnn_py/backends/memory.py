@@ -5,7 +5,8 @@ from __future__ import annotations
 import abc
 import bisect
 import collections
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -111,6 +112,9 @@ class _Spans:
     def __init__(self) -> None:
         self.edges: list[int] = []  # each span's start and end, in order
 
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        return zip(self.edges[::2], self.edges[1::2], strict=True)
+
     def add(self, start: int, end: int) -> None:
         edges = self.edges
         low, high = bisect.bisect_left(edges, start), bisect.bisect_right(edges, end)
@@ -121,7 +125,7 @@ class _Spans:
 
 
 class _Timeline:
-    """Which bytes are taken when. It is a segment tree, so a long lifetime costs little more than a short one.
+    """Which bytes are taken when, as a segment tree: a long lifetime costs little more than a short one.
 
     The period ``(level, n)`` is the ``n``-th run of ``2 ** level`` steps.
     """
@@ -136,11 +140,8 @@ class _Timeline:
         parts = _periods(first, last)
         around = {(level, step >> level) for level in self._levels for step in (first, last)}
         taken = [*map(self._at_times.get, parts), *map(self._throughout.get, around)]
-        edges = [spans.edges for spans in taken if spans]
         offset = 0
-        for start, end in sorted(
-            [span for each in edges for span in zip(each[::2], each[1::2], strict=True)]
-        ):
+        for start, end in sorted(itertools.chain(*filter(None, taken))):
             if start - offset >= size:
                 break
             offset = max(offset, end)

@@ -25,7 +25,7 @@ class Element:
         """Give a tensor's elements. If they are quantised per axis, kernels see the plain integers."""
         if info.is_quantized and not info.is_per_axis:
             return cls(info.data_type, info.scale, info.zero_point)
-        return cls(info.data_type)
+        return _PLAIN[info.data_type]
 
     @property
     def value_type(self) -> DataType:
@@ -40,6 +40,9 @@ class Element:
 
     def __repr__(self) -> str:
         return str(self.data_type) + (f"*{self.scale!r}@{self.zero_point}" if self.scale else "")
+
+
+_PLAIN = {data_type: Element(data_type) for data_type in DataType}
 
 
 class Viewable:
@@ -140,7 +143,7 @@ class Operand(Viewable):
 
     def plain(self) -> Operand:
         """See the stored values, without their quantisation."""
-        return replace(self, element=Element(self.element.data_type))
+        return self if self.element.scale is None else replace(self, element=_PLAIN[self.element.data_type])
 
     def unbound(self) -> Operand:
         """Give the same view without its buffer, so that keeping it keeps no memory alive."""

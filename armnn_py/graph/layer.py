@@ -120,7 +120,7 @@ class Layer(Generic[DescriptorT]):
         return infos
 
     def infer_outputs(self, *inputs: Any, **_: Any) -> list[TensorInfo]:
-        """Check the constraints and describe each output. Shapes are concrete; an absent input is ``None``."""
+        """Check the constraints and describe each output. Shapes are concrete; absent inputs are ``None``."""
         raise NotImplementedError
 
     def output_count(self) -> int:

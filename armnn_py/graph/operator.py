@@ -7,9 +7,9 @@ named dimensions.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -25,6 +25,8 @@ class Expansion(Protocol):
 
     #: The specialised network, to which the layers are added.
     network: Network
+    #: Where operators may note results for one another, for as long as this specialisation lasts.
+    memo: dict[Hashable, Any]
 
     def constant(self, slot: OutputSlot) -> ConstTensor | None:
         """Give the tensor's value if it follows from constants and shapes alone."""

@@ -140,8 +140,8 @@ class DynamicQuantizeLayer(Layer[Descriptor]):
         s = \frac{\max(x, 0) - \min(x, 0)}{255}, \quad z = \mathrm{round}(-\min(x, 0) / s), \quad
         y = \mathrm{saturate}(\mathrm{round}(x / s) + z)
 
-    The outputs are ``y`` as plain uint8, the float32 scalar ``s`` and the uint8 scalar ``z``. Arithmetic is in
-    float32 and halves round to even. A scale that would be 0 is 1. NaN takes no part in the range, and a
+    The outputs are ``y`` as plain uint8, the float32 scalar ``s`` and the uint8 scalar ``z``. Arithmetic is
+    in float32 and halves round to even. A scale that would be 0 is 1. NaN takes no part in the range, and a
     quotient that is NaN counts as 0.
 
     Constraints

@@ -73,7 +73,7 @@ class Preferences:
 
 
 def assign_backends(network: Network, preferences: Preferences) -> list[Step]:
-    """Make a step of each layer that has work to do. All the layers that no backend takes are reported at once."""
+    """Make a step of each layer that has work to do. Those that no backend takes are all reported at once."""
     steps = [preferences.choose(layer) for layer in network.layers if _has_work(layer)]
     refused = [
         f"\n  {step.layers[0]}: " + "; ".join(f"{backend}: {reason}" for backend, reason in step.refusals)

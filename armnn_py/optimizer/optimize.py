@@ -19,7 +19,7 @@ from armnn_py.optimizer.specialize import Specialization
 
 @dataclass(frozen=True, eq=False)
 class OptimizedNetwork:
-    """A network with concrete shapes, rewritten for speed, each layer given to a backend. See :func:`optimize`.
+    """What :func:`optimize` gives: a network with concrete shapes, rewritten, each layer on a backend.
 
     Examples
     --------

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,8 @@ class Specialization:
         self.network.metadata = source.metadata
         #: The inputs whose values were used, so that the copy holds for those values alone.
         self.deciding_inputs: set[str] = set()
+        #: Results that operators note for one another.
+        self.memo: dict[Hashable, Any] = {}
         self._shapes, self._values = shapes or {}, values or {}
         self._known: dict[OutputSlot, ConstTensor] = {}
         self._varying: set[Layer[Any]] = set()  # layers that depend on an input

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import statistics
 import threading
 import time
 from collections.abc import Mapping, Sequence
@@ -46,7 +45,7 @@ class StepProfile:
     @property
     def median_seconds(self) -> float:
         """The median of the runs."""
-        return statistics.median(self.seconds)
+        return float(np.median(self.seconds))
 
     @property
     def gflops(self) -> float:

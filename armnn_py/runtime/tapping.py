@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Sequence
 
 from armnn_py.errors import InvalidArgumentError
@@ -29,6 +28,8 @@ def with_outputs(source: Network, names: Sequence[str]) -> Network:
     known = tensors_by_name(source)
     for name in names:
         if name not in known:
+            import difflib
+
             close = difflib.get_close_matches(str(name), known, cutoff=0.4)
             hint = f"; the nearest are {', '.join(map(repr, close))}" if close else ""
             raise InvalidArgumentError(f"there is no tensor {name!r}{hint}")

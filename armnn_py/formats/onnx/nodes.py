@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,8 @@ from armnn_py.tensor import ConstTensor
 MOST_UNROLLED_NODES = 50_000
 #: How deeply subgraphs and functions may nest.
 MOST_NESTING = 32
+#: What exporters take shapes apart and put them together with. Each block of a transformer repeats it all.
+_SHAPE_ARITHMETIC = {"Add", "Cast", "Concat", "Div", "Gather", "Mul", "Slice", "Squeeze", "Sub", "Unsqueeze"}
 
 
 def check_nesting(depth: int) -> None:
@@ -64,7 +67,27 @@ class Node:
         return self.inputs + self.captured
 
     def expand(self, expansion: Expansion, inputs: Sequence[OutputSlot | None]) -> list[OutputSlot | None]:
-        """Add the layers that compute the operator."""
+        """Add the layers that compute the operator, unless it is shape arithmetic that was done before."""
+        if self._meaning is None:
+            return self._convert(expansion, inputs)
+        memo = expansion.memo  # holds the results by question, and each result under itself
+        operands = tuple([s.constant.key if s and s.constant else memo.get(s) for s in inputs])
+        if None in operands:
+            return self._convert(expansion, inputs)
+        question = (self._meaning, operands)
+        if question not in memo:
+            memo[question] = self._convert(expansion, inputs)
+            memo.update({slot: slot for slot in memo[question]})
+        return memo[question]
+
+    @functools.cached_property
+    def _meaning(self) -> Hashable | None:
+        """What decides the results of shape arithmetic, beside the inputs."""
+        if self.body is not None or self.kind not in _SHAPE_ARITHMETIC:
+            return None
+        return self.kind, self.opset, tuple(self.attributes.items())
+
+    def _convert(self, expansion: Expansion, inputs: Sequence[OutputSlot | None]) -> list[OutputSlot | None]:
         tensors = [Tensor(expansion, slot) if slot else None for slot in inputs]
         return [result.slot if result else None for result in Call(self, expansion).convert(tensors)]
 

@@ -29,6 +29,8 @@ def _split_zero_point(
         return None, None
     carried = zero_point.size == 1 or (zero_point.rank == 1 and axis is not None)
     zeros = zero_point.constant() if carried else None
+    if zeros is not None and zeros.size and zeros.min() == zeros.max():  # the usual case, and much less work
+        return (Quantization(1, zeros.flat[0]) if zeros.any() else None), None
     if zeros is not None:
         return Quantization(np.ones(zeros.size), zeros, axis), None
     return None, (zero_point.scalar() if zero_point.size == 1 else zero_point).cast(DataType.INT32)
