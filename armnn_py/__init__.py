@@ -6,12 +6,14 @@ from armnn_py.errors import (
     BackendError,
     InvalidArgumentError,
     LayerValidationError,
+    LimitError,
     ParseError,
     UnsupportedError,
 )
 from armnn_py.formats import read_network
 from armnn_py.graph import Network
 from armnn_py.layers import DataLayout
+from armnn_py.limits import Limits
 from armnn_py.model import Model, load, save
 from armnn_py.optimizer import OptimizedNetwork, optimize
 from armnn_py.runtime import Runtime, RuntimeOptions
@@ -28,6 +30,8 @@ __all__ = [
     "DataType",
     "InvalidArgumentError",
     "LayerValidationError",
+    "LimitError",
+    "Limits",
     "Model",
     "Network",
     "OptimizedNetwork",

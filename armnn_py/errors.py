@@ -59,6 +59,19 @@ class UnsupportedError(ArmnnError):
     armnn_name = "UnimplementedException"
 
 
+class LimitError(UnsupportedError):
+    """A model asks for more than its :class:`Limits` allow, or for more memory than the process can have.
+
+    Examples
+    --------
+    >>> net = ann.Network()
+    >>> net.add_output("y", net.add_input("x", (2**40,), "uint8"))
+    >>> ann.Model(net)
+    Traceback (most recent call last):
+    armnn_py.errors.LimitError: Input layer 'x' gives uint8[1099511627776]: ... limit tensor_bytes=...
+    """
+
+
 class LayerValidationError(ArmnnError):
     """A layer breaks one of its numbered constraints, which the message quotes.
 

@@ -14,6 +14,7 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.formats.reading import Source, naming, read_network
 from armnn_py.formats.writing import write_network
 from armnn_py.graph import Network
+from armnn_py.limits import Limits
 from armnn_py.runtime import LoadedNetwork, Runtime, RuntimeOptions
 from armnn_py.runtime.inputs import InputBinder, Signature, signature
 from armnn_py.runtime.outputs import Destinations, bind_outputs
@@ -47,6 +48,8 @@ class Model:
         Fixes the shapes of inputs that have named dimensions, so that the model is compiled at once.
     backend_options
         Options by backend id, such as ``{"GpuAcc": {"device": "Mali"}}``.
+    limits
+        The most memory, layers and work that the network may ask for; by default ``Limits()``.
 
     Examples
     --------
@@ -70,6 +73,7 @@ class Model:
         fast_math: bool = False,
         input_shapes: Mapping[str, Sequence[int]] | None = None,
         backend_options: Mapping[str, Mapping[str, Any]] | None = None,
+        limits: Limits | None = None,
     ) -> None:
         #: The network, as it was given.
         self.network = network
@@ -77,7 +81,7 @@ class Model:
         if isinstance(network, Network) and isinstance(input_shapes, Mapping):
             input_shapes = {network.input_aliases.get(name, name): n for name, n in input_shapes.items()}
         self._variants = Variants(
-            network, default_backends() if backends is None else backends, runtime, input_shapes
+            network, default_backends() if backends is None else backends, runtime, input_shapes, limits
         )
         self._states = States(network) if network.states else None
         inputs = self._variants.inputs
@@ -217,6 +221,7 @@ class Model:
             fast_math=options.fast_math,
             input_shapes={name: info.shape for name, info in variants.inputs.items() if info.is_concrete},
             backend_options=options.backend_options,
+            limits=variants.limits,
         )
 
     def reset(self) -> None:
@@ -247,6 +252,7 @@ class Model:
         keywords = {
             **vars(variants.runtime.options),
             "backends": variants.backends,
+            "limits": variants.limits,
             "input_shapes": {name: info.shape for name, info in variants.inputs.items() if info.is_concrete},
         }
         return {"network": self.network, "keywords": keywords, "states": self._states and self._states.values}
@@ -283,12 +289,13 @@ def load(
     fast_math: bool = False,
     input_shapes: Mapping[str, Sequence[int]] | None = None,
     backend_options: Mapping[str, Mapping[str, Any]] | None = None,
+    limits: Limits | None = None,
 ) -> Model:
     """Load a model from a path or from bytes; the format is told from the content.
 
     The other parameters are those of :class:`Model`.
     """
-    network = read_network(source)
+    network = read_network(source, limits=limits)
     with naming(source):
         return Model(
             network,
@@ -297,6 +304,7 @@ def load(
             fast_math=fast_math,
             input_shapes=input_shapes,
             backend_options=backend_options,
+            limits=limits,
         )
 
 

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from armnn_py.errors import InvalidArgumentError
+from armnn_py.limits import check, current_limits, extent, is_enforcing, spend
 
 #: Sizes. Before a network is specialised an entry may be a name; backends see only integers.
 Shape = tuple[Any, ...]
@@ -344,6 +345,7 @@ class ConstTensor(BaseTensor):
     def __init__(self, array: ArrayLike, quantization: Quantization | None = None) -> None:
         values = np.asarray(array)
         if values.flags.writeable or not values.dtype.isnative:
+            spend("constant_bytes", values.nbytes, "the constants so far")
             values = values.astype(values.dtype.newbyteorder("="))
             values.flags.writeable = False
         super().__init__(values, quantization)
@@ -375,6 +377,8 @@ class ConstTensor(BaseTensor):
         A large one is computed when read and not kept. Rewritten weights thus take no memory once packed,
         and cost nothing when a model is specialised again.
         """
+        check_tensor(info, "it needs a constant of")
+        spend("constant_bytes", info.nbytes, "the constants so far")
         tensor = cls.__new__(cls)
         tensor.info, tensor._deferred = info, (compute, sources)
         tensor._deferred_steps = 1 + sum(source._deferred_steps for source in sources)
@@ -393,6 +397,13 @@ class ConstTensor(BaseTensor):
         values = values.reshape(self.info.shape)
         values.flags.writeable = False
         return values
+
+
+def check_tensor(info: TensorInfo, *what: object) -> None:
+    """Refuse a tensor that is too large for the load in progress. The words ``what`` lead the message."""
+    nbytes = extent(info.shape) * info.data_type.itemsize
+    if nbytes > current_limits().tensor_bytes and is_enforcing():
+        check("tensor_bytes", nbytes, " ".join(map(str, (*what, info))))
 
 
 def aligned_zeros(shape: Sequence[int], dtype: Any) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 
 from armnn_py.backends.memory import MemoryManager, TensorHandle, plan_offsets
 from armnn_py.errors import BackendError
+from armnn_py.limits import check
 from armnn_py.tensor import CACHE_LINE, ConstTensor, TensorInfo, aligned_zeros
 
 
@@ -84,6 +85,7 @@ class HostMemoryManager(MemoryManager):
     def acquire(self) -> None:
         self.release()
         offsets, size = plan_offsets(self.handles, CACHE_LINE)
+        check("working_bytes", size, "the working memory")
         arena = aligned_bytes(size)
         for handle, offset in zip(self.handles, offsets, strict=True):
             assert isinstance(handle, HostTensorHandle)

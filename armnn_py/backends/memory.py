@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from armnn_py.tensor import ConstTensor, TensorInfo
+from armnn_py.tensor import ConstTensor, TensorInfo, check_tensor
 
 #: The most separate spans of bytes that the planner remembers for one period of time.
 _MOST_SPANS = 32
@@ -79,6 +79,7 @@ class MemoryManager(abc.ABC):
 
     def allocate(self, info: TensorInfo) -> TensorHandle:
         """Make a tensor that lives from the current step to the last one that touches it."""
+        check_tensor(info, "it needs a tensor of")
         handle = self.create_handle(info)
         handle.lifetime = (self.step, self.step)
         self.handles.append(handle)

@@ -16,6 +16,7 @@ from typing import Any
 from armnn_py.compute.emitter import Emitter
 from armnn_py.compute.target import Target
 from armnn_py.compute.values import BOOL, F32, I32, Index, Pointer, Position, Value, Variable
+from armnn_py.limits import check, current_limits
 from armnn_py.tensor import DataType
 
 Number = Value | float
@@ -27,6 +28,7 @@ class Builder(Emitter):
     def __init__(self, target: Target) -> None:
         self.target = target
         self._numbers = itertools.count()
+        self._instructions, self._most_instructions = 0, current_limits().kernel_instructions
         self._scopes: list[dict[str, str]] = [{}]
 
     def fresh_name(self, prefix: str) -> str:
@@ -35,6 +37,9 @@ class Builder(Emitter):
 
     def named(self, expression: str, define: Callable[[str], None], pure: bool = True) -> str:
         """Give a name that holds an expression; a pure one is computed once in its scope."""
+        self._instructions += 1
+        if self._instructions > self._most_instructions:
+            check("kernel_instructions", self._instructions, "its kernel's instructions")
         if pure:
             for scope in reversed(self._scopes):
                 if expression in scope:

@@ -13,6 +13,7 @@ from armnn_py.compute.builder import Builder
 from armnn_py.compute.operand import Operand
 from armnn_py.compute.result import Result
 from armnn_py.compute.values import Index
+from armnn_py.errors import LimitError
 
 
 @dataclasses.dataclass(frozen=True)
@@ -86,12 +87,19 @@ class Kernel:
             return Array(operand, next(pointers) + (position * operand.advance + operand.offset))
 
         bound = self._bind(array, Output)
-        with k.work_items(self.items, self.group_size) as item:
-            self.emit(k, self.coordinates(k, item, numbers), **bound)
+        try:
+            with k.work_items(self.items, self.group_size) as item:
+                self.emit(k, self.coordinates(k, item, numbers), **bound)
+        except LimitError as error:
+            raise KernelLimitError(error, self) from None
 
     def coordinates(self, k: Builder, item: Index, numbers: list[Index]) -> tuple[Any, ...]:
         """Give what ``emit`` knows about an item: by default, its place in the grid."""
         return k.unravel(item, self.grid)
+
+
+class KernelLimitError(LimitError):
+    """Carries a refusal, with its kernel, to the backend, which knows the kernel's layer."""
 
 
 def _operand_fields(kind: type) -> list[str]:

@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError
 from armnn_py.graph import Network
+from armnn_py.limits import Limits, enforcing
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
@@ -50,16 +51,16 @@ _LOOKALIKES = {
 }
 
 
-def read_network(source: Source) -> Network:
+def read_network(source: Source, *, limits: Limits | None = None) -> Network:
     """Read a model from a path or from bytes. Its operators become layers when it is optimised."""
-    with opened(source) as (file, folder):
+    with opened(source, limits) as (file, folder):
         return parse_file(file, folder)
 
 
 @contextlib.contextmanager
-def opened(source: Source) -> Iterator[tuple[BinaryIO, Path | None]]:
+def opened(source: Source, limits: Limits | None = None) -> Iterator[tuple[BinaryIO, Path | None]]:
     """Give a model's file, and its folder if it has one. Errors within the block name the model."""
-    with naming(source):
+    with naming(source), enforcing(limits):
         if isinstance(source, bytes | bytearray | memoryview):
             yield io.BytesIO(bytes(source)), None
             return

@@ -21,7 +21,8 @@ from armnn_py.graph.boundary import (
 from armnn_py.graph.descriptor import Descriptor
 from armnn_py.graph.layer import LAYER_TYPES, Layer
 from armnn_py.graph.slots import OutputSlot
-from armnn_py.tensor import BaseTensor, ConstTensor, DataType, Quantization, TensorInfo
+from armnn_py.limits import check, is_enforcing
+from armnn_py.tensor import BaseTensor, ConstTensor, DataType, Quantization, TensorInfo, check_tensor
 
 LayerT = TypeVar("LayerT", bound=Layer[Any])
 BindableT = TypeVar("BindableT", bound=BindableLayer)
@@ -209,6 +210,11 @@ class Network:
             name = self._default_name or f"{layer_type.kind.lower()}_{self._added}"
         data_type = None if dtype is None else DataType.of(dtype)
         layer = layer_type(sources, descriptor, name=name, dtype=data_type, quantization=quantization)
+        for slot in layer.outputs:
+            if slot.known_info is not None:
+                check_tensor(slot.known_info, layer, "gives")
+        if is_enforcing():
+            check("layers", len(self._layers) + 1, layer)
         self._layers[layer] = None
         self._added += 1
         return layer

@@ -10,11 +10,14 @@ import numpy as np
 
 from armnn_py.backends.reference.backend import evaluate
 from armnn_py.graph import Layer, Network
+from armnn_py.limits import asked_by, spend
+from armnn_py.optimizer.effort import operations
 from armnn_py.tensor import ConstTensor, Quantization
 
 
 def fold(layer: Layer[Any], inputs: Sequence[ConstTensor | None]) -> list[ConstTensor]:
     """Give a layer's outputs for constant inputs. Large ones are computed only when they are read."""
+    spend("folding_operations", operations(layer, is_reference=True), layer)
     # The layer may have lost its connections by the time that a value is read, so a private copy computes it.
     is_deferred = any(ConstTensor._defers(slot.info) for slot in layer.outputs)
     twin = Network().add_like(layer, inputs) if is_deferred else layer
@@ -29,7 +32,8 @@ def fold(layer: Layer[Any], inputs: Sequence[ConstTensor | None]) -> list[ConstT
         recipe = (layer.kind, layer.descriptor, index, absent)
         return ConstTensor.derived(layer.outputs[index].info, recipe, present, compute)
 
-    return [output(index) for index in range(len(layer.outputs))]
+    with asked_by(layer):
+        return [output(index) for index in range(len(layer.outputs))]
 
 
 def keyed_constant(values: np.ndarray, quantization: Quantization | None = None) -> ConstTensor:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from armnn_py.backends.registry import default_backends
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph import Network
+from armnn_py.limits import Limits, enforcing, spend
 from armnn_py.optimizer.assignment import Preferences, Step, assign_backends
+from armnn_py.optimizer.effort import operations
 from armnn_py.optimizer.fusion import fuse
 from armnn_py.optimizer.passes import PHASES
 from armnn_py.optimizer.rewriting import rewrite
@@ -45,6 +47,8 @@ class OptimizedNetwork:
     backends: tuple[str, ...]
     #: The inputs whose values decided a shape or a scale; the steps hold for those values alone.
     deciding_inputs: frozenset[str] = frozenset()
+    #: What a runtime may spend on it.
+    limits: Limits = field(default_factory=Limits)
 
 
 def optimize(
@@ -54,6 +58,7 @@ def optimize(
     input_shapes: Mapping[str, Sequence[int]] | None = None,
     input_values: Mapping[str, np.ndarray] | None = None,
     passes: bool = True,
+    limits: Limits | None = None,
 ) -> OptimizedNetwork:
     """Specialise a copy of a network, rewrite it, and give each layer to a backend.
 
@@ -69,15 +74,24 @@ def optimize(
         The value of each input that decides a shape or a scale.
     passes
         Whether to rewrite and fuse. Without, every layer runs as it was written.
+    limits
+        The most that the network may ask for, now and when it is loaded.
     """
     if not network.output_layers:
         raise InvalidArgumentError("the network has no output")
     preferences = Preferences(default_backends() if backends is None else backends)
-    special = Specialization(network, input_shapes, input_values)
-    for rules in PHASES if passes else ():
-        rewrite(special.network, rules)
-    steps = assign_backends(special.network, preferences)
+    with enforcing(limits) as limits:
+        special = Specialization(network, input_shapes, input_values)
+        for rules in PHASES if passes else ():
+            rewrite(special.network, rules)
+        steps = assign_backends(special.network, preferences)
+        for step in steps:
+            spend("run_operations", operations(step.layers[0], step.backend == "CpuRef"), step.layers[0])
     ids = tuple(backend.id for backend in preferences.available)
     return OptimizedNetwork(
-        special.network, tuple(fuse(steps) if passes else steps), ids, frozenset(special.deciding_inputs)
+        special.network,
+        tuple(fuse(steps) if passes else steps),
+        ids,
+        frozenset(special.deciding_inputs),
+        limits,
     )

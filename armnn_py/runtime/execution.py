@@ -18,8 +18,9 @@ from armnn_py.backends import (
     WorkloadFactory,
     get_backend,
 )
-from armnn_py.errors import BackendError
+from armnn_py.errors import BackendError, LimitError
 from armnn_py.graph import InputLayer, OutputSlot
+from armnn_py.limits import asked_by, enforcing
 from armnn_py.optimizer import OptimizedNetwork, Step
 
 
@@ -63,6 +64,10 @@ class Execution:
     """An optimised network bound to working memory on each of its backends."""
 
     def __init__(self, optimized: OptimizedNetwork, contexts: Mapping[str, BackendContext]) -> None:
+        with enforcing(optimized.limits):
+            self._build(optimized, contexts)
+
+    def _build(self, optimized: OptimizedNetwork, contexts: Mapping[str, BackendContext]) -> None:
         self.factories = {name: get_backend(name).create_workload_factory(c) for name, c in contexts.items()}
         self._homes: dict[OutputSlot, dict[str, TensorHandle]] = {}
         network, steps = optimized.network, optimized.steps
@@ -86,7 +91,13 @@ class Execution:
         self._set_time(len(steps))
         self._outputs = [self._keep(layer.inputs[0]) for layer in network.output_layers]
         for factory in self.factories.values():
-            factory.memory.acquire()
+            try:
+                factory.memory.acquire()
+            except LimitError as error:
+                largest = max(self._homes, key=lambda slot: slot.info.nbytes)
+                raise LimitError(
+                    f"the largest tensor is {largest.name!r} ({largest.info}); {error}"
+                ) from None
         self._calls = self._link()
         self._writers = [(index, _writer(handle)) for index, handle in self._inputs]
         self._readers = [handle.array.copy if _is_plain(handle) else handle.read for handle in self._outputs]
@@ -129,7 +140,8 @@ class Execution:
                 self._homes[slot] = {step.backend: tensors[slot]}
             else:
                 tensors[slot] = self._allocate(slot, step.backend)
-        return Task(step, factory.create_workload(head, tensors, tail), factory, copies)
+        with asked_by(head):
+            return Task(step, factory.create_workload(head, tensors, tail), factory, copies)
 
     def _link(self) -> list[Callable[[], None]]:
         """Make one call of each run of tasks that share a backend."""

@@ -14,6 +14,7 @@ from armnn_py.backends import BackendContext, get_backend
 from armnn_py.backends.backend import RuntimeOptions
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph import OutputSlot
+from armnn_py.limits import out_of_memory
 from armnn_py.optimizer import OptimizedNetwork
 from armnn_py.runtime.execution import Execution, Task
 from armnn_py.runtime.inputs import InputBinder
@@ -130,6 +131,8 @@ class LoadedNetwork:
             execution = self._another_execution()
         try:
             return execution.run(arrays)
+        except MemoryError as error:
+            raise out_of_memory(error) from None
         finally:
             if self._is_loaded:
                 self._idle.append(execution)
@@ -143,6 +146,8 @@ class LoadedNetwork:
             execution = self._another_execution()
         try:
             yield execution
+        except MemoryError as error:
+            raise out_of_memory(error) from None
         finally:
             if self._is_loaded:
                 self._idle.append(execution)

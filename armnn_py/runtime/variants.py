@@ -9,6 +9,7 @@ import numpy as np
 
 from armnn_py.errors import ArmnnError, InvalidArgumentError
 from armnn_py.graph import Network
+from armnn_py.limits import Limits, checked_limits, enforcing
 from armnn_py.optimizer import optimize
 from armnn_py.optimizer.assignment import Preferences
 from armnn_py.optimizer.specialize import Specialization, ValueNeededError, check_shapes
@@ -40,6 +41,7 @@ class Variants:
         backends: Sequence[str],
         runtime: Runtime,
         input_shapes: Mapping[str, Sequence[int]] | None,
+        limits: Limits | None = None,
     ) -> None:
         if not isinstance(network, Network):
             raise InvalidArgumentError(
@@ -50,6 +52,7 @@ class Variants:
                 f"input_shapes: expected a dict of input name to shape, got {input_shapes!r}"
             )
         self.network, self.backends, self.runtime = network, backends, runtime
+        self.limits = checked_limits(limits)
         declared = {layer.name: layer.output.info for layer in network.input_layers}
         shapes = input_shapes or {}
         check_shapes(declared, shapes)
@@ -60,7 +63,7 @@ class Variants:
         self.only: LoadedNetwork | None = None
         if all(info.is_concrete for info in self.inputs.values()):
             with contextlib.suppress(ValueNeededError):
-                self.only = runtime.load(optimize(network, backends, input_shapes=shapes))
+                self.only = runtime.load(optimize(network, backends, input_shapes=shapes, limits=self.limits))
         else:
             Preferences(backends)  # report a wrong list now, not at the first run
 
@@ -79,7 +82,9 @@ class Variants:
         if found is None:
             values = dict(zip(self.inputs, arrays, strict=True))
             by_name = dict(zip(self.inputs, shapes, strict=True))
-            optimized = optimize(self.network, self.backends, input_shapes=by_name, input_values=values)
+            optimized = optimize(
+                self.network, self.backends, input_shapes=by_name, input_values=values, limits=self.limits
+            )
             found = _Variant(self.runtime.load(optimized), arrays)
         self._recent = (found, *[variant for variant in self._recent if variant is not found][: _KEPT - 1])
         return found.loaded
@@ -104,7 +109,8 @@ class Variants:
                 for name, info in self.inputs.items()
             }
             try:
-                network = Specialization(self.network, shapes).network
+                with enforcing(self.limits):
+                    network = Specialization(self.network, shapes).network
             except ArmnnError as error:
                 if self.latest:
                     return [info.with_shape("?" * info.rank) for info in self.latest.outputs.values()]

@@ -18,6 +18,7 @@ from armnn_py.compute.result import Formula, Result, Stage
 from armnn_py.compute.target import Target
 from armnn_py.graph import Layer, OutputSlot
 from armnn_py.layers import ActivationLayer
+from armnn_py.limits import spend
 from armnn_py.tensor import ConstTensor, DataType, TensorInfo
 
 
@@ -89,6 +90,7 @@ class Plan:
     def launch(self, kernel: Kernel, position: int = 0) -> None:
         """Run a kernel after those so far. ``position`` moves the operands that are ``stepping``."""
         if kernel.items:
+            spend("launches", 1, "the kernel launches so far")
             self.launches.append(Launch(kernel, position))
 
     def copy(self, source: Operand, result: Result) -> None:

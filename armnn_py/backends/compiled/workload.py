@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from armnn_py.backends.backend import LayerSupport, WorkloadFactory
@@ -11,9 +12,9 @@ from armnn_py.backends.compiled.cookbook import recipe_for
 from armnn_py.backends.compiled.plan import Plan
 from armnn_py.backends.memory import MemoryManager, TensorHandle
 from armnn_py.backends.workload import BaseWorkload, LayerT, Status
-from armnn_py.compute.kernel import Launch
+from armnn_py.compute.kernel import KernelLimitError, Launch
 from armnn_py.compute.target import Target
-from armnn_py.errors import UnsupportedError
+from armnn_py.errors import LimitError, UnsupportedError
 from armnn_py.graph import Layer, OutputSlot
 
 
@@ -78,6 +79,17 @@ class CompiledWorkload(BaseWorkload[LayerT]):
 
     def execute(self) -> None:
         self._alone()
+
+
+@contextlib.contextmanager
+def naming_layers(workloads: Sequence[BaseWorkload[Any]]) -> Iterator[None]:
+    """Name the layer of a kernel that proves too large while a block compiles workloads."""
+    try:
+        yield
+    except KernelLimitError as error:
+        refusal, kernel = error.args
+        owner = next(w for w in workloads if any(launch.kernel is kernel for launch in launches_of([w])))
+        raise LimitError(f"{owner.layer}: {refusal}") from None
 
 
 def launches_of(workloads: Sequence[BaseWorkload[Any]]) -> list[Launch]:

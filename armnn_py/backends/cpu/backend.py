@@ -10,7 +10,12 @@ import numpy as np
 
 from armnn_py.backends.backend import Backend, BackendContext, LayerSupport, RuntimeOptions, WorkloadFactory
 from armnn_py.backends.compiled import cookbook
-from armnn_py.backends.compiled.workload import CompiledWorkload, CompiledWorkloadFactory, launches_of
+from armnn_py.backends.compiled.workload import (
+    CompiledWorkload,
+    CompiledWorkloadFactory,
+    launches_of,
+    naming_layers,
+)
 from armnn_py.backends.cpu.cores import usable_cores
 from armnn_py.backends.cpu.guarded import GuardedMemoryManager
 from armnn_py.backends.cpu.memory import CpuMemoryManager
@@ -96,7 +101,8 @@ class CpuWorkloadFactory(CompiledWorkloadFactory):
     def link(self, workloads: Sequence[BaseWorkload[Any]]) -> Callable[[], None]:
         from armnn_py.backends.cpu.program import Program
 
-        return Program(launches_of(workloads), self._target, self._machine)
+        with naming_layers(workloads):
+            return Program(launches_of(workloads), self._target, self._machine)
 
 
 class CpuBackend(Backend):

@@ -9,6 +9,7 @@ import numpy as np
 
 from armnn_py.backends.host_memory import HostMemoryManager, HostTensorHandle
 from armnn_py.errors import BackendError
+from armnn_py.limits import check
 from armnn_py.tensor import ConstTensor, TensorInfo
 
 _NO_ACCESS = 0
@@ -19,7 +20,10 @@ _POISON = 0x7F
 def guarded_array(info: TensorInfo, side: str) -> np.ndarray:
     """Make an array between two pages that may not be touched. It meets the one at its ``start`` or ``end``."""
     room = -(-info.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
-    block = np.frombuffer(mmap.mmap(-1, room + 2 * mmap.PAGESIZE, mmap.MAP_PRIVATE), np.uint8)
+    try:
+        block = np.frombuffer(mmap.mmap(-1, room + 2 * mmap.PAGESIZE, mmap.MAP_PRIVATE), np.uint8)
+    except OSError as error:
+        raise MemoryError(error.strerror) from None
     block[:] = 0xFF if info.data_type.is_float else _POISON
     for start in (0, mmap.PAGESIZE + room):
         if ctypes.CDLL(None).mprotect(ctypes.c_void_p(block.ctypes.data + start), mmap.PAGESIZE, _NO_ACCESS):
@@ -43,7 +47,9 @@ class GuardedMemoryManager(HostMemoryManager):
 
     def acquire(self) -> None:
         self.release()
+        total = sum(handle.info.nbytes for handle in self.handles)
+        check("working_bytes", total, "the working memory")
         for handle in self.handles:
             assert isinstance(handle, HostTensorHandle)
             handle.array = guarded_array(handle.info, self._side)
-        self.nbytes = sum(handle.info.nbytes for handle in self.handles)
+        self.nbytes = total

@@ -9,7 +9,12 @@ from typing import Any
 from armnn_py.backends.backend import Backend, BackendContext, LayerSupport, RuntimeOptions
 from armnn_py.backends.compiled import cookbook
 from armnn_py.backends.compiled.plan import Plan
-from armnn_py.backends.compiled.workload import CompiledWorkload, CompiledWorkloadFactory, launches_of
+from armnn_py.backends.compiled.workload import (
+    CompiledWorkload,
+    CompiledWorkloadFactory,
+    launches_of,
+    naming_layers,
+)
 from armnn_py.backends.opencl import devices
 from armnn_py.backends.opencl.control import ClContextControl
 from armnn_py.backends.opencl.memory import ClMemoryManager
@@ -135,7 +140,8 @@ class ClWorkloadFactory(CompiledWorkloadFactory):
     def link(self, workloads: Sequence[BaseWorkload[Any]]) -> Callable[[], None]:
         from armnn_py.backends.opencl.program import ClProgram
 
-        return ClProgram(launches_of(workloads), self._control)
+        with naming_layers(workloads):
+            return ClProgram(launches_of(workloads), self._control)
 
     def finish(self) -> None:
         self._control.queue.finish()

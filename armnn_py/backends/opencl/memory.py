@@ -11,6 +11,7 @@ import numpy as np
 from armnn_py.backends.memory import MemoryManager, TensorHandle
 from armnn_py.backends.opencl.control import ClContextControl
 from armnn_py.errors import BackendError
+from armnn_py.limits import check
 from armnn_py.tensor import ConstTensor, TensorInfo
 
 
@@ -153,6 +154,7 @@ class ClMemoryManager(MemoryManager):
             sum(members[0].info.nbytes for _, members in pools),
             self._control.device.global_mem_size,
         )
+        check("working_bytes", total, "the working memory")
         if total > available:
             device = self._control.device_name
             raise BackendError(f"the network's tensors take {total:,} bytes, but {device} has {available:,}")

@@ -14,20 +14,16 @@ from armnn_py.formats.onnx.table import CONVERTERS
 from armnn_py.formats.onnx.values import Tensor
 from armnn_py.graph import OutputSlot
 from armnn_py.graph.operator import Expansion
+from armnn_py.limits import check
 from armnn_py.tensor import ConstTensor
 
-#: The most nodes that the subgraphs, loops and function bodies of one operator may unroll to.
-MOST_UNROLLED_NODES = 50_000
-#: How deeply subgraphs and functions may nest.
-MOST_NESTING = 32
 #: What exporters take shapes apart and put them together with. Each block of a transformer repeats it all.
 _SHAPE_ARITHMETIC = {"Add", "Cast", "Concat", "Div", "Gather", "Mul", "Slice", "Squeeze", "Sub", "Unsqueeze"}
 
 
 def check_nesting(depth: int) -> None:
     """Refuse a graph that lies too deep within others."""
-    if depth > MOST_NESTING:
-        raise UnsupportedError(f"subgraphs and functions nest more than {MOST_NESTING} deep")
+    check("nesting", depth, "subgraphs and functions nest too deeply")
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,8 +154,7 @@ class Call:
         """Account for ``count`` unrolled nodes, and refuse if they are too many."""
         outermost = self._outermost or self
         outermost._unrolled += count
-        if outermost._unrolled > MOST_UNROLLED_NODES:
-            raise UnsupportedError(f"it unrolls to more than {MOST_UNROLLED_NODES} operators")
+        check("unrolling", outermost._unrolled, "it unrolls to too many operators")
 
     def _inline(self, graph: Graph, arguments: Sequence[Tensor | None]) -> list[Tensor | None]:
         if len(arguments) != len(graph.inputs):

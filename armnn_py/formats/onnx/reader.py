@@ -11,11 +11,12 @@ import numpy as np
 from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.formats.onnx import foreign_types, schemas
 from armnn_py.formats.onnx.element_types import is_supported, type_name
-from armnn_py.formats.onnx.nodes import MOST_UNROLLED_NODES, Graph, Node, check_nesting
+from armnn_py.formats.onnx.nodes import Graph, Node, check_nesting
 from armnn_py.formats.onnx.protobuf import text
 from armnn_py.formats.onnx.table import CONVERTERS
 from armnn_py.formats.onnx.tensor_data import Storage, read_array, read_sparse_array
 from armnn_py.formats.onnx.wiring import free_names, sort_nodes
+from armnn_py.limits import check
 from armnn_py.tensor import ConstTensor
 
 OLDEST_OPSET = 7
@@ -110,8 +111,7 @@ class Reader:
     ) -> Graph:
         check_nesting(scope.depth)
         self._unrolled += len(messages) + 1 if scope.functions else 0
-        if self._unrolled > MOST_UNROLLED_NODES:
-            raise UnsupportedError(f"its functions unroll to more than {MOST_UNROLLED_NODES} operators")
+        check("unrolling", self._unrolled, "its functions unroll to too many operators")
         nodes = []
         for message in messages:
             node = self._node(message, scope)

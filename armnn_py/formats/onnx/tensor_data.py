@@ -15,11 +15,11 @@ import numpy as np
 from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.formats.onnx.element_types import is_supported, type_name
 from armnn_py.formats.onnx.protobuf import text
+from armnn_py.limits import check
 from armnn_py.tensor import MAX_RANK, aligned_zeros
 
 _EXTERNAL = 1
 _MOST_ELEMENTS = 1 << 48
-_MOST_SPARSE_ELEMENTS = 1 << 27
 
 #: For each readable element type: how its bytes are stored, and the field that holds it as a list.
 _STORAGE = {
@@ -87,7 +87,8 @@ def read_sparse_array(sparse: Any, where: Storage) -> np.ndarray:
     """Give the values of a ``SparseTensorProto``, with its zeros filled in."""
     label = f"sparse tensor {text(sparse.values.name)!r}"
     shape = _checked_shape(sparse.dims, label)
-    if math.prod(shape) > _MOST_SPARSE_ELEMENTS or not is_supported(sparse.values.data_type):
+    check("table_entries", math.prod(shape), label)
+    if not is_supported(sparse.values.data_type):
         raise UnsupportedError(f"{label}: {type_name(sparse.values.data_type)}{list(shape)} is not supported")
     values, indices = read_array(sparse.values, where), read_array(sparse.indices, where)
     dense = np.zeros(math.prod(shape), values.dtype)

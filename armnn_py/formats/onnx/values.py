@@ -12,10 +12,8 @@ from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.graph import InputLayer, OutputSlot
 from armnn_py.graph.layer import LAYER_TYPES
 from armnn_py.graph.operator import Expansion
+from armnn_py.limits import check
 from armnn_py.tensor import DataType, Quantization
-
-#: The most entries of a table of indices or weights that a converter computes.
-MOST_TABLE_ENTRIES = 1 << 26
 
 
 def require(holds: object, problem: str) -> None:
@@ -34,8 +32,11 @@ def choose(options: Any, value: Any, attribute: str) -> Any:
 
 def check_table(*sizes: int) -> None:
     """Refuse a table of this shape if computing it would exhaust memory."""
-    if math.prod(max(size, 1) for size in sizes) > MOST_TABLE_ENTRIES:
-        raise UnsupportedError(f"it needs a table of {list(sizes)} entries; the most is {MOST_TABLE_ENTRIES}")
+    check(
+        "table_entries",
+        math.prod(max(int(size), 1) for size in sizes),
+        f"it needs a table of {list(sizes)} entries",
+    )
 
 
 def positions(count: int) -> np.ndarray:

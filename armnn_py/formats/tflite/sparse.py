@@ -10,16 +10,17 @@ import numpy as np
 from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.formats.flatbuffer import Table
 from armnn_py.formats.tflite import schema
+from armnn_py.limits import check
 from armnn_py.tensor import TensorInfo
 
-_MOST_ELEMENTS = 1 << 26
 _INDEX_CODES = {1: "i", 2: "H", 3: "B"}
 
 
 def densify(values: np.ndarray, info: TensorInfo, sparsity: Table) -> np.ndarray:
     """Give the flat dense form of a tensor, in which each element that is not stored is zero."""
-    if not 0 < info.size <= _MOST_ELEMENTS:
-        raise UnsupportedError(f"a sparse tensor has 1 to {_MOST_ELEMENTS:,} elements, got {info}")
+    check("table_entries", info.size, f"a sparse tensor of {info}")
+    if not info.size:
+        raise UnsupportedError(f"a sparse tensor has at least one element, got {info}")
     levels = sparsity.tables("dim_metadata", schema.DIMENSION)
     order, blocked = sparsity.numbers("traversal_order", "i"), sparsity.numbers("block_map", "i")
     extents, steps = _axes(info.shape, order, blocked, levels)

@@ -11,9 +11,7 @@ from armnn_py.formats.flatbuffer import Table
 from armnn_py.formats.tflite.subgraph import FileOperator, Subgraph
 from armnn_py.formats.tflite.tensors import Buffers, FileTensor
 from armnn_py.graph import Network, OutputSlot
-from armnn_py.tensor import ConstTensor
-
-_MOST_BYTES = 1 << 30
+from armnn_py.tensor import ConstTensor, check_tensor
 
 
 def resource_of(handle: FileOperator) -> Hashable:
@@ -58,10 +56,9 @@ class Variables:
         if key not in self._present:
             initial = self._initial.get(key, like.constant)
             info = like.info if initial is None else initial.info
-            if not 0 < info.nbytes <= _MOST_BYTES:
-                raise UnsupportedError(
-                    f"variable {like.name!r} is {info}; expected 1 to {_MOST_BYTES:,} bytes"
-                )
+            check_tensor(info, f"variable {like.name!r} is")
+            if not info.size:
+                raise UnsupportedError(f"variable {like.name!r} is {info}; expected at least one element")
             name = like.name
             while name in self.taken_names:
                 name += f"_{len(self._states)}"

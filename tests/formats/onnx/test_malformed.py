@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
+from armnn_py.limits import enforcing
 from tests.formats.onnx.building import Fed, fed, floats, from_text, ints, load, one_node
 
 f32 = np.float32
@@ -82,26 +83,22 @@ def test_an_operator_of_an_unknown_opset_is_refused(opset):
         load(from_text(f"{SIGNATURE} {{y = PRelu(x, x)}}", opset))
 
 
-@pytest.mark.parametrize(
-    ("depth", "calls", "message"), [(40, 1, "nest more than"), (30, 2, "unroll to more")]
-)
-def test_functions_are_bounded(monkeypatch, depth, calls, message):
-    monkeypatch.setattr("armnn_py.formats.onnx.reader.MOST_UNROLLED_NODES", 1000)
+@pytest.mark.parametrize(("depth", "calls", "message"), [(40, 1, "nesting=32"), (30, 2, "unrolling=1,000")])
+def test_functions_are_bounded(depth, calls, message):
     text = f"{SIGNATURE} {{y = local.F0(x)}} {LOCAL} F{depth} (a) => (b) {{b = Neg(a)}}"
     for level in range(depth):
         body = " ".join(f"t{i + 1} = local.F{level + 1}(t{i})" for i in range(calls))
         text += f"{LOCAL} F{level} (t0) => (t{calls}) {{{body}}}"
-    with pytest.raises(ann.UnsupportedError, match=message):
+    with pytest.raises(ann.UnsupportedError, match=message), enforcing(ann.Limits(unrolling=1000)):
         load(from_text(text))
 
 
-def test_an_endless_loop_is_refused(monkeypatch):
-    monkeypatch.setattr("armnn_py.formats.onnx.nodes.MOST_UNROLLED_NODES", 1000)
+def test_an_endless_loop_is_refused():
     model = from_text(f"""{SIGNATURE} <bool go = {{1}}> {{
         y = Loop ("", go, x)
             <body = b (int64 i, bool c, float[2] v) => (bool c, float[2] w) {{w = Identity(v)}}>
     }}""")
-    with pytest.raises(ann.UnsupportedError, match="unrolls to more than"):
+    with pytest.raises(ann.UnsupportedError, match="unrolling=1,000"), enforcing(ann.Limits(unrolling=1000)):
         load(model)
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from armnn_py.errors import ParseError, UnsupportedError
-from armnn_py.formats.tflite.converters.node import MOST_ELEMENTS, Converter, Node, positive_axis
+from armnn_py.errors import ParseError
+from armnn_py.formats.tflite.converters.node import Converter, Node, positive_axis
 from armnn_py.graph import OutputSlot
+from armnn_py.limits import check
 from armnn_py.tensor import MAX_RANK, DataType
 
 
@@ -100,8 +101,9 @@ def _one_hot(
     node: Node, indices: OutputSlot, depth: OutputSlot, on: OutputSlot, off: OutputSlot
 ) -> OutputSlot:
     axis, count = positive_axis(node.options["axis"], indices.info.rank + 1), node.integer(depth)
-    if not 0 <= count <= MOST_ELEMENTS:
-        raise UnsupportedError(f"expected a depth from 0 to {MOST_ELEMENTS:,}, got {count:,}")
+    if count < 0:
+        raise ParseError(f"expected a depth from 0 up, got {count:,}")
+    check("table_entries", count, "its depth")
     before, after = indices.shape[:axis], indices.shape[axis:]
     classes = np.arange(count, dtype=indices.info.dtype).reshape((count,) + (1,) * len(after))
     is_hot = node.net.add_comparison(node.reshape(indices, (*before, 1, *after)), classes, operation="equal")

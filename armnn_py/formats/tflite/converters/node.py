@@ -13,15 +13,13 @@ from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.graph import Network, OutputSlot
 from armnn_py.graph.operator import Expansion
 from armnn_py.layers.spatial import same_padding
+from armnn_py.limits import check
 from armnn_py.tensor import DataType, Quantization, TensorInfo
 
 Converter = Callable[..., OutputSlot | Sequence[OutputSlot]]
 
 #: The lowest and highest result of each activation that is a clamp.
 CLAMPS = {"RELU": (0, math.inf), "RELU6": (0, 6), "RELU_N1_TO_1": (-1, 1), "RELU_0_TO_1": (0, 1)}
-
-#: The most elements of an array that a converter computes itself, or of a list that it reads.
-MOST_ELEMENTS = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -58,8 +56,7 @@ class Node:
 
     def value(self, slot: OutputSlot) -> np.ndarray:
         """Give the stored values of a tensor that decides a shape or an option."""
-        if slot.info.size > MOST_ELEMENTS:
-            raise UnsupportedError(f"tensor {slot.name!r} decides a shape, but is as large as {slot.info}")
+        check("table_entries", slot.info.size, f"tensor {slot.name!r} decides a shape, and is {slot.info}")
         return self.expansion.value(slot)
 
     def ints(self, slot: OutputSlot) -> list[int]:

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from armnn_py.errors import ParseError, UnsupportedError
-from armnn_py.formats.tflite.converters.node import MOST_ELEMENTS, Converter, Node, positive_axis
+from armnn_py.errors import ParseError
+from armnn_py.formats.tflite.converters.node import Converter, Node, positive_axis
 from armnn_py.graph import OutputSlot
+from armnn_py.limits import check
 
 
 def _reshape(node: Node, x: OutputSlot, shape: OutputSlot | None = None) -> OutputSlot:
@@ -133,8 +134,7 @@ def _range(node: Node, start: OutputSlot, limit: OutputSlot, delta: OutputSlot) 
             count = math.ceil((end - first) / step)
     else:
         count = len(range(int(first), int(end), int(step)))
-    if count > MOST_ELEMENTS:
-        raise UnsupportedError(f"a range has at most {MOST_ELEMENTS:,} elements, got {count:,}")
+    check("table_entries", count, "the length of the range")
     steps = np.full(count, step)
     steps[:1] = first
     return node.net.add_constant(np.cumsum(steps, dtype=steps.dtype))  # LiteRT, too, adds step by step

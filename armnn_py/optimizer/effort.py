@@ -1,0 +1,52 @@
+"""Bounds a layer's arithmetic from its shapes, so that endless work is refused before it starts."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from armnn_py import layers
+from armnn_py.graph import Layer
+from armnn_py.layers.recurrent import RecurrentLayer
+from armnn_py.limits import extent
+
+#: A turn of a loop in Python costs as much as this many operations on arrays.
+_TURN = 2_000
+
+
+def operations(layer: Layer[Any], is_reference: bool) -> int:
+    """Estimate the operations of a layer. CpuRef also pays for each turn of its loops."""
+    size = sum(extent(slot.shape) for slot in (*layer.inputs, *layer.outputs))
+    inner, turns = _inner_work(layer)
+    return size + inner + (_TURN * turns if is_reference else 0)
+
+
+def _inner_work(layer: Layer[Any]) -> tuple[int, int]:
+    """Give the operations beyond one for each element, and the turns that CpuRef takes over them."""
+    if not layer.inputs:
+        return 0, 1
+    d, x, y = layer.descriptor, layer.inputs[0].shape, layer.output.shape
+    if isinstance(layer, RecurrentLayer):
+        weights = sum(extent(slot.shape) for name, slot in layer.named_inputs.items() if "weights" in name)
+        return extent(x[:-1]) * weights, 10 * extent(x[:-1])
+    if isinstance(layer, layers.BatchMatMulLayer):
+        return extent(y) * x[-2 if d.transpose_a and len(x) > 1 else -1], 1
+    if isinstance(layer, layers.FullyConnectedLayer):
+        return extent(y[:-1]) * extent(layer.inputs[1].shape), 1
+    if isinstance(layer, layers.ProductLayer):
+        weights_shape = layer.inputs[1].shape
+        image = x if isinstance(layer, layers.TransposeConvolution2dLayer) else y
+        batch, space, _ = d.layout.parts(image)
+        return extent((batch, *space, *weights_shape)), extent(d.layout.parts(weights_shape)[1])
+    if hasattr(d, "window"):
+        return extent((*y, *d.window)), extent(d.window)
+    if isinstance(layer, layers.NormalizationLayer):
+        window = d.size ** (1 if d.channel_type == "across" else 2)
+        return extent(y) * window, window
+    if isinstance(layer, layers.TopKLayer):
+        return extent(x) * extent(x).bit_length(), 1
+    if isinstance(layer, layers.ScatterNdLayer):
+        return 0, extent(layer.inputs[1].shape[:-1])
+    if isinstance(layer, layers.DetectionPostProcessLayer):
+        scores = extent(layer.inputs[1].shape)
+        return scores * min(scores, max(d.max_detections, d.detections_per_class)), scores
+    return 0, 1
