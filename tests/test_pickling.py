@@ -5,6 +5,7 @@ import operator
 import pickle
 
 import numpy as np
+import pytest
 
 import armnn_py as ann
 
@@ -37,3 +38,9 @@ def test_a_model_runs_in_a_spawned_process():
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         (total,) = pool.apply_async(operator.call, (model, np.float32([1, 2]))).get(timeout=60)
     assert total.tolist() == [11, 22]
+
+
+def test_a_copy_has_the_limits():
+    model = ann.Model(accumulator(), ["CpuRef"], limits=ann.Limits(tensor_bytes=100))
+    with pytest.raises(ann.LimitError, match="tensor_bytes=100"):
+        pickle.loads(pickle.dumps(model)).run(np.zeros(1000, "f4"))

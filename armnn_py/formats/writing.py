@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copyreg
+import dataclasses
 import os
 import stat
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from pathlib import Path
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.formats.reading import read_network
 from armnn_py.graph import Network
+from armnn_py.limits import Limits
 
 
 def _serialize(network: Network) -> bytes:
@@ -37,8 +39,13 @@ def write_network(network: Network, path: str | os.PathLike[str]) -> None:
         raise InvalidArgumentError(f"{os.fspath(path)}: cannot be written ({reason})") from None
 
 
+def _unpickle(data: bytes) -> Network:
+    """A pickle is trusted, and its network may have been read with raised limits."""
+    return read_network(data, limits=Limits(**{field.name: 2**61 for field in dataclasses.fields(Limits)}))
+
+
 def _reduce(network: Network) -> tuple[Callable[[bytes], Network], tuple[bytes]]:
-    return read_network, (_serialize(network),)
+    return _unpickle, (_serialize(network),)
 
 
 copyreg.pickle(Network, _reduce)

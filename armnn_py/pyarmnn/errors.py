@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 from collections.abc import Iterator
 
 from armnn_py.errors import ArmnnError, InvalidArgumentError
 
+_CLASSES: dict[tuple[type, type], type[Exception]] = {}
 
-@functools.cache
+
 def _both(ours: type[ArmnnError], builtin: type[Exception]) -> type[Exception]:
     if issubclass(ours, builtin):
         return ours
@@ -24,7 +24,9 @@ def error(
     message: str, builtin: type[Exception] = RuntimeError, ours: type[ArmnnError] = InvalidArgumentError
 ) -> Exception:
     """Make an error of both types."""
-    return _both(ours, builtin)(message)
+    if (ours, builtin) not in _CLASSES:
+        _CLASSES[ours, builtin] = _both(ours, builtin)
+    return _CLASSES[ours, builtin](message)
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.errors import ArmnnError, ParseError, UnsupportedError
+from armnn_py.errors import InvalidArgumentError, ParseError, UnsupportedError
 from armnn_py.formats.armnn import schema
 from armnn_py.formats.armnn.building import BoundNetwork, build
 from armnn_py.formats.armnn.description import ArmnnLayer, Constant, Declared
@@ -110,7 +110,7 @@ def _read_layer(entry: Table) -> tuple[ArmnnLayer, Table]:
         slots = _slots(base, "outputSlots", schema.OUTPUT_SLOT)
         layer.outputs = [_declared(_required(slot, "tensorInfo", schema.TENSOR_INFO)) for slot in slots]
         layer.fields, layer.constants = _fields(kind, table), _constants(kind, table)
-    except ArmnnError as error:
+    except (InvalidArgumentError, ParseError) as error:
         raise ParseError(f"{layer}: {error}") from None
     return layer, base
 
