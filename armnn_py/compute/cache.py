@@ -23,10 +23,9 @@ def cache_folder() -> Path:
 @functools.cache
 def _generator_fingerprint() -> bytes:
     """Hash the code that writes kernels, so that a kernel's description stands for its source."""
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.digest()
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    # A frozen application has no source to tell its versions apart, so it trusts no earlier entry.
+    return hashlib.sha256(b"".join(sources) or os.urandom(32)).digest()
 
 
 def code_key(*parts: object) -> str:

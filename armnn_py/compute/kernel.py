@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import math
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,7 @@ from armnn_py.errors import LimitError
 
 @dataclasses.dataclass(frozen=True)
 class Kernel:
-    """All that decides a piece of code. Its ``repr`` is its identity, and holds only checked numbers.
+    """All that decides a piece of code. It holds only checked numbers.
 
     A subclass is a frozen dataclass. Each field that holds operands or results becomes buffer arguments, and
     reaches ``emit`` under its own name as arrays and outputs.
@@ -60,6 +61,11 @@ class Kernel:
             """Write the work of the item at these coordinates of the grid."""
 
     @functools.cached_property
+    def identity(self) -> str:
+        """Text that is equal for kernels of the same code. Where an operand starts is given at launch."""
+        return re.sub(r" from -?\d+ by -?\d+", " displaced", repr(self))
+
+    @functools.cached_property
     def arguments(self) -> list[tuple[Operand, bool]]:
         """Each operand and whether it is written, in the order of the code's buffer arguments."""
         found: list[tuple[Operand, bool]] = []
@@ -81,10 +87,11 @@ class Kernel:
     def trace(self, k: Builder) -> None:
         """Write the whole kernel through a builder."""
         pointers = iter([k.emit_argument(o.element.data_type, written) for o, written in self.arguments])
-        position, *numbers = [Index(k, k.emit_scalar_argument()) for _ in range(1 + len(self.numbers))]
+        numbers = [Index(k, k.emit_scalar_argument()) for _ in self.numbers]
 
         def array(operand: Operand, _: bool) -> Array:
-            return Array(operand, next(pointers) + (position * operand.advance + operand.offset))
+            start = Index(k, k.emit_scalar_argument()) if operand.is_displaced else 0
+            return Array(operand, next(pointers) + start)
 
         bound = self._bind(array, Output)
         try:
@@ -119,7 +126,11 @@ class Launch:
     @property
     def numbers(self) -> tuple[int, ...]:
         """The arguments that follow the buffers."""
-        return (self.position, *self.kernel.numbers)
+        displaced = [operand for operand, _ in self.kernel.arguments if operand.is_displaced]
+        return (
+            *self.kernel.numbers,
+            *(operand.offset + self.position * operand.advance for operand in displaced),
+        )
 
 
 def blocks(total: int, size: int) -> int:

@@ -137,6 +137,11 @@ class Operand(Viewable):
             Operand.dense(self.element, shape, self.buffer), offset=self.offset, advance=self.advance
         )
 
+    @property
+    def is_displaced(self) -> bool:
+        """Whether the view may start elsewhere than its buffer does."""
+        return bool(self.offset or self.advance)
+
     def stepping(self) -> Operand:
         """Drop the first axis, along which the launch's position then moves."""
         return replace(self, shape=self.shape[1:], strides=self.strides[1:], advance=self.strides[0])
@@ -156,7 +161,8 @@ class Operand(Viewable):
         return np.lib.stride_tricks.as_strided(flat, self.shape, strides, writeable=False)
 
     def __repr__(self) -> str:
-        return f"{self.element!r}{list(self.shape)}{self.strides}+{self.offset}+{self.advance}"
+        place = f" from {self.offset} by {self.advance}" if self.is_displaced else ""
+        return f"{self.element!r}{list(self.shape)}{self.strides}{place}"
 
 
 def mergeable_runs(operands: Sequence[Operand], axes: Sequence[int]) -> list[list[int]]:

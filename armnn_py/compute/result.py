@@ -15,7 +15,8 @@ class Formula:
     def __init__(self, function: Callable[..., Any], **parameters: Any) -> None:
         self.function, self.parameters = function, parameters
         self._text = f"{function.__module__}.{function.__qualname__}{parameters!r}"
-        if "<" in function.__qualname__ or " at 0x" in self._text:
+        # The cache knows code by its name and the source of this package.
+        if "<" in function.__qualname__ or " at 0x" in self._text or not self._text.startswith(__package__):
             raise TypeError(f"{self._text} does not identify its code")
 
     def __call__(self, *arguments: Any) -> Any:

@@ -100,13 +100,21 @@ def test_depthwise_convolutions(machine, kind):
         case.check(machine)
 
 
-@pytest.mark.parametrize("machine", ["sse4", "avx2", "neon"])
-def test_winograd_at_both_block_sizes_with_ragged_edges(machine):
+@pytest.mark.parametrize("block", [2, 4])
+@pytest.mark.parametrize("machine", ["host", "avx512", "neon"])
+def test_winograd_with_ragged_edges(machine, block, monkeypatch):
+    monkeypatch.setattr("armnn_py.backends.compiled.recipes.products.winograd_block", lambda *_: block)
     case = Case("float32", 1)
-    case.add("convolution2d", (2, 15, 18, 65), (67, 3, 3, 65), 0, padding=((1, 0), (2, 1)))
-    case.add("convolution2d", (1, 8, 7, 400), (400, 3, 3, 400), 0, padding=1)
-    formulas = [getattr(kernel, "formula", None) for kernel in kernels_of(case.check(machine))]
-    assert {formula.parameters["block"] for formula in formulas if formula} == {2, 4}
+    case.add("convolution2d", (2, 6, 11, 33), (35, 3, 3, 33), 0, padding=((1, 0), (2, 1)))
+    assert "winograd" in case.check(machine).summary()
+
+
+@pytest.mark.parametrize(("shape", "padding"), [((2, 131, 120, 40), ((3, 70), (0, 1))), ((7, 41, 44, 48), 1)])
+def test_winograd_takes_large_inputs_in_bands_and_in_groups_of_images(shape, padding):
+    case = Case("float32", 3)
+    case.add("convolution2d", shape, (50, 3, 3, shape[-1]), 0, padding=padding)
+    kernels = kernels_of(case.check("host"))
+    assert len(kernels) >= 6 and len({kernel.identity for kernel in kernels}) < len(kernels)
 
 
 @pytest.mark.parametrize("kind", KINDS)

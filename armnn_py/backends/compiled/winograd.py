@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 
 from armnn_py.backends.compiled.plan import Plan
@@ -16,20 +17,15 @@ from armnn_py.tensor import ConstTensor, TensorInfo
 
 #: Floats between one point's matrix and the next, so that a patch's points do not compete for one cache set.
 _STAGGER = 16
+#: The bytes of patches and products between one transform and the other, so that they stay in the last cache.
+_PIECE_BYTES = 4 * 2**20
 
 
 def convolve_by_winograd(
     plan: Plan, x: Operand, weights: Weights, result: Result, window: Window, block: int
 ) -> None:
-    """Convolve ``[batch, height, width, channels]`` with constant float weights."""
+    """Convolve ``[batch, height, width, channels]`` with constant float weights, a piece at a time."""
     points, channels, columns = (block + 2) ** 2, x.shape[-1], result.shape[-1]
-    grid = (x.shape[0], *(blocks(slide.count, block) for slide in window))
-
-    def by_point(depth: int) -> Operand:
-        size = math.prod(grid) * depth
-        return plan.scratch((points, size + _STAGGER)).sliced(1, 0, size).split(1, (*grid, depth))
-
-    patches, products = by_point(channels), by_point(columns)
     view, info = weights.matrix.unbound(), TensorInfo((points, channels, columns))
     transformed = ConstTensor.derived(
         info,
@@ -37,17 +33,37 @@ def convolve_by_winograd(
         [weights.matrix.buffer.tensor],
         lambda w: transformed_weights(view.of(w), block),
     )
+    matrices = Weights(plan.constant(transformed).moved(1, 2), batch_rank=1)
 
-    forward = Formula(winograd_input, block=block, before=tuple(slide.before for slide in window))
-    plan.routine(
-        forward,
-        patches.shape[1:],
-        [x, zeros_like(plan, x, axes=2)],
-        [Result.into(patches)],
-        cycles=points / 2,
-    )
-    multiply(
-        plan, patches, Weights(plan.constant(transformed).moved(1, 2), batch_rank=1), Result.into(products)
-    )
-    backward = Formula(winograd_output, block=block)
-    plan.routine(backward, products.shape[1:], [products, weights.bias], [result], cycles=points / 2)
+    (batch, *_), (down, across) = x.shape, (blocks(slide.count, block) for slide in window)
+    # Each piece reads all the weights again, so it is no smaller than they are.
+    lines = max(1, max(_PIECE_BYTES, info.nbytes) // (4 * points * (channels + columns) * across))
+    images, band = _even_share(batch, max(1, lines // down)), _even_share(down, lines)
+    memories = [
+        plan.scratch((points, images * band * across * depth + _STAGGER)) for depth in (channels, columns)
+    ]
+
+    for image, row in itertools.product(range(0, batch, images), range(0, window[0].count, band * block)):
+        count, rows = min(images, batch - image), min(band * block, window[0].count - row)
+        outputs = result.sliced(0, image, count).sliced(1, row, rows)
+        first = row - window[0].before
+        start, stop = (min(max(edge, 0), x.shape[1]) for edge in (first, first + rows + 2))
+        inputs = x.sliced(0, image, count).sliced(1, start, stop - start)
+        shapes = [(count, blocks(rows, block), across, depth) for depth in (channels, columns)]
+        patches, products = (
+            m.sliced(1, 0, math.prod(s)).split(1, s) for m, s in zip(memories, shapes, strict=True)
+        )
+
+        forward = Formula(winograd_input, block=block, before=(start - first, window[1].before))
+        plan.routine(
+            forward, shapes[0], [inputs, zeros_like(plan, x, axes=2)], [Result.into(patches)], points / 2
+        )
+        multiply(plan, patches, matrices, Result.into(products))
+        plan.routine(
+            Formula(winograd_output, block=block), shapes[1], [products, weights.bias], [outputs], points / 2
+        )
+
+
+def _even_share(total: int, most: int) -> int:
+    """Give the size of the fewest equal parts, none over ``most``, that cover ``total``."""
+    return blocks(total, blocks(total, most))

@@ -40,7 +40,7 @@ class Program:
         addresses = {key: [array.ctypes.data for array in arrays] for key, arrays in self._arrays.items()}
 
         words = [[*addresses[id(launch.kernel)], *launch.numbers] for launch in launches]
-        self._arguments = np.array(list(itertools.chain(*words)), np.uint64)
+        self._arguments = np.array(list(itertools.chain(*words)), np.int64)
         starts = itertools.accumulate((8 * len(row) for row in words), initial=self._arguments.ctypes.data)
         rows = [
             (self._libraries[id(kernel)]["kernel"], start, kernel.items, _threads_for(kernel, target.cores))

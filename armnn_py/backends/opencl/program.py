@@ -22,7 +22,7 @@ class ClProgram:
 
     def __init__(self, launches: Sequence[Launch], control: ClContextControl) -> None:
         self._control, target = control, control._target
-        descriptions = [repr(launch.kernel) for launch in launches]
+        descriptions = [launch.kernel.identity for launch in launches]
         kernels = dict(zip(descriptions, (launch.kernel for launch in launches), strict=True))
         names = {description: f"kernel{number}" for number, description in enumerate(kernels)}
 

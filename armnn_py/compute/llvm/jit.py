@@ -92,7 +92,7 @@ def load(
 def load_kernels(kernels: Sequence[Kernel], target: Target, machine: Machine) -> list[Any]:
     """Give each kernel's library, whose symbol is ``kernel``."""
     compiler = code_key(llvmlite.__version__, machine, target)
-    keys = [code_key(compiler, kernel) for kernel in kernels]
+    keys = [code_key(compiler, kernel.identity) for kernel in kernels]
     sources = {
         key: functools.partial(llvm_source, k, target, machine) for key, k in zip(keys, kernels, strict=True)
     }
