@@ -21,12 +21,12 @@ class States:
 
     def __init__(self, network: Network) -> None:
         self._states = tuple(network.states)
-        inputs = [layer.name for layer in network.input_layers]
-        outputs = [layer.name for layer in network.output_layers]
-        self._input_places = [inputs.index(state.input) for state in self._states]
-        self._output_places = [outputs.index(state.output) for state in self._states]
-        self._shown_inputs = [i for i in range(len(inputs)) if i not in self._input_places]
-        self._shown_outputs = [i for i in range(len(outputs)) if i not in self._output_places]
+        inputs = {layer.name: layer.binding_id for layer in network.input_layers}
+        outputs = {layer.name: layer.binding_id for layer in network.output_layers}
+        self._input_places = [inputs[state.input] for state in self._states]
+        self._output_places = [outputs[state.output] for state in self._states]
+        self._shown_inputs = sorted(set(inputs.values()).difference(self._input_places))
+        self._shown_outputs = sorted(set(outputs.values()).difference(self._output_places))
         # Where each of the network's inputs is among the caller's arrays followed by the states.
         self._order = np.argsort([*self._shown_inputs, *self._input_places]).tolist()
         self._lock = threading.Lock()

@@ -71,6 +71,14 @@ def skip_connections(count):
     return net
 
 
+def twins(count):
+    net = ann.Network()
+    x = net.add_input("x", (4,))
+    for i in range(count):
+        net.add_output(f"y{i}", net.add_activation(x, function="abs"))
+    return net
+
+
 def folded_constants(length):
     net = ann.Network()
     constant = net.add_constant(np.ones(2000, "f4"))
@@ -92,7 +100,15 @@ def unrolled_gru(layers):
 
 @pytest.mark.parametrize(
     "build",
-    [chain, many_inputs_and_states, split_and_summed, skip_connections, folded_constants, unrolled_gru],
+    [
+        chain,
+        twins,
+        many_inputs_and_states,
+        split_and_summed,
+        skip_connections,
+        folded_constants,
+        unrolled_gru,
+    ],
 )
 def test_four_times_the_layers_take_about_four_times_the_work(build):
     def load(size):
@@ -100,6 +116,10 @@ def test_four_times_the_layers_take_about_four_times_the_work(build):
 
     load(10)  # so that imports are not counted
     assert lines_run(load, 600) < 4.5 * lines_run(load, 150)
+
+
+def test_many_twins_are_computed_once():
+    assert len(ann.optimize(twins(100)).steps) == 1
 
 
 def test_a_chain_of_ten_thousand_layers_runs():
