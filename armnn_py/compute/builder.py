@@ -267,7 +267,7 @@ class Builder(Emitter):
                 yield self.index(whole * lanes).ramp(rest)
 
     def unravel(self, flat: Position, extents: Sequence[int]) -> tuple[Position, ...]:
-        """Give the coordinates of a position in a row-major box. The code does not hold the outermost extent."""
+        """Give the coordinates of a position in a row-major box. The outermost extent is not compiled in."""
         coordinates: list[Position] = [0] * len(extents)
         axes = [axis for axis, extent in enumerate(extents) if extent > 1]
         for axis in reversed(axes):

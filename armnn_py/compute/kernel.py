@@ -47,7 +47,7 @@ class Kernel:
 
     @property
     def numbers(self) -> tuple[int, ...]:
-        """Sizes that are passed at launch rather than compiled in, so that other shapes can use the same code."""
+        """Sizes that are passed at launch, not compiled in, so that other shapes can use the same code."""
         return ()
 
     @property

@@ -53,7 +53,7 @@ class Viewable:
     def restrided(
         self, shape: Sequence[int], moves: Sequence[dict[int, int]], origin: dict[int, int]
     ) -> Self:
-        """Give a view in which a step along axis ``i`` moves ``moves[i][a]`` steps along each old axis ``a``."""
+        """Give a view in which a step along axis ``i`` is ``moves[i][a]`` steps along each old axis ``a``."""
         raise NotImplementedError
 
     @property
@@ -108,7 +108,7 @@ class Operand(Viewable):
     shape: tuple[int, ...]
     strides: tuple[int, ...]
     offset: int = 0
-    #: How far the view moves for each unit of the launch's position, so that one kernel serves every time step.
+    #: How far the view moves for each unit of the launch's position, so that one kernel serves all steps.
     advance: int = 0
     #: The backend's handle. It is no part of the kernel's identity.
     buffer: Any = field(default=None, compare=False)

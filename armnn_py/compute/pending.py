@@ -34,7 +34,7 @@ class Stored:
 
 @dataclass(frozen=True)
 class Unrounded:
-    """Real numbers that are to become float16, or steps that are to become quantised integers within bounds."""
+    """Real numbers that are to become float16, or steps that are to become bounded quantised integers."""
 
     element: Element
     exact: Value

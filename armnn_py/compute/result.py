@@ -10,7 +10,7 @@ from armnn_py.compute.operand import Element, Operand, Viewable
 
 
 class Formula:
-    """A module-level function of the kernel language with fixed parameters, which together name it in the cache."""
+    """A module-level function of the kernel language, and fixed parameters. Both name it in the cache."""
 
     def __init__(self, function: Callable[..., Any], **parameters: Any) -> None:
         self.function, self.parameters = function, parameters
@@ -32,7 +32,7 @@ class Stage:
 
     #: Called with the builder and the arguments' values. Without one, the argument is just converted.
     formula: Formula | None
-    #: Each is a number ``n``: what the kernel computed if 0, stage ``n - 1`` if positive, side ``-n - 1`` if not.
+    #: Each is a number ``n``: 0 for what the kernel computed, else stage ``n - 1`` or side ``-n - 1``.
     arguments: tuple[int, ...]
     element: Element
     #: Set if the formula only clamps to these real bounds, which a quantised store does for free.

@@ -44,7 +44,7 @@ class ProductShape:
 def product_arithmetic(
     x: Element, weights: DataType, shape: ProductShape, target: Target, constant: bool, byte_weights: bool
 ) -> Arithmetic:
-    """Choose how to multiply. With ``constant`` weights and bias, the input's zero point moves into the bias."""
+    """Choose how to multiply. With ``constant`` weights and bias, the input's zero point joins the bias."""
     if x.data_type.is_float:
         return Arithmetic()
     zero, offset = x.zero_point, 0 if constant else x.zero_point
@@ -77,7 +77,7 @@ def is_staged(shape: ProductShape, arithmetic: Arithmetic, x: Element, target: T
 
 
 def product_tile(shape: ProductShape, arithmetic: Arithmetic, staged: bool, target: Target) -> Tile:
-    """Choose the tile that wastes least. Its width does not depend on many rows, so packed weights are shared."""
+    """Choose the tile that wastes least. All but the fewest rows share one width and its packing."""
     if target.is_gpu:
         return _gpu_tile(shape, target)
     lanes, by_lane = target.lanes, target.multiplies_by_lane

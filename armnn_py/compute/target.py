@@ -38,7 +38,7 @@ class Target:
     scratch_bytes: int = 0
     #: The bytes of cache that one core has to itself.
     cache_bytes: int = 512 * 1024
-    #: Whether a product takes one lane of a vector at no cost, so that a row is best loaded a vector at a time.
+    #: Whether a product takes one lane of a vector at no cost, so that rows are best loaded as vectors.
     multiplies_by_lane: bool = False
     #: Whether work items are many and small, with neighbours on neighbouring memory.
     is_gpu: bool = False

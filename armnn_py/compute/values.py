@@ -200,7 +200,7 @@ class Pointer:
     k: Builder
     type: DataType
     text: str
-    #: ``"constant"`` (global, and unchanged while the kernel runs), ``"global"``, ``"local"`` or ``"private"``.
+    #: ``"constant"`` (global, and not written by the kernel), ``"global"``, ``"local"`` or ``"private"``.
     space: str
 
     def __add__(self, at: Position) -> Pointer:
@@ -259,5 +259,5 @@ class Variable:
         self.k.emit_write(self, value.spread(self.lanes))
 
     def add_product(self, a: Value, b: Value) -> None:
-        """Add ``a * b``. If ``b`` has several times the lanes, each run of them is dotted with all of ``a``."""
+        """Add ``a * b``. If ``b`` has several times the lanes, each run of them is dotted with ``a``."""
         self.value = self.k.add_product(self.value, a, b)

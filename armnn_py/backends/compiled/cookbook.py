@@ -24,7 +24,7 @@ class Recipe:
 
     #: Adds the launches to a plan.
     write: Callable[[Plan, Any], None]
-    #: Whether each output element is stored exactly once, through ``plan.result``, so that a tail may be fused.
+    #: Whether a tail may be fused: each output element is stored exactly once, through ``plan.result``.
     fuses: bool
     #: Gives the reason why a layer cannot be run, or ``None``.
     refusal: Callable[[Any], str | None] | None
@@ -47,7 +47,7 @@ def recipe(
 
 
 def elementwise(*layer_types: type[Layer[Any]]) -> Callable[[FunctionT], FunctionT]:
-    """Register ``function(layer)``, which gives an element-wise layer's formula, or ``None`` to just convert."""
+    """Register ``function(layer)``, which gives a layer's formula, or ``None`` to just convert."""
 
     def register(function: FunctionT) -> FunctionT:
         _formulas.update(dict.fromkeys(layer_types, function))

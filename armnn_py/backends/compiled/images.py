@@ -11,12 +11,12 @@ from armnn_py.layers import DataLayout
 
 
 def channels_last(view: Any, layout: DataLayout) -> Any:
-    """View an operand or a result with its channels last. The optimiser makes that the order in memory too."""
+    """View an operand or a result with its channels last. No data moves."""
     return view if layout is DataLayout.NHWC else view.moved(1, -1)
 
 
 def sliding_window(descriptor: Any, x: Viewable, result: Viewable, sizes: Sequence[int]) -> Window:
-    """Give the window of a descriptor that has strides, dilations and padding, between channels-last views."""
+    """Give the window of a descriptor's strides, dilations and padding, between channels-last views."""
     before = [padding[0] for padding in descriptor.padding]
     return tuple(
         map(Slide, x.shape[1:-1], result.shape[1:-1], sizes, descriptor.stride, descriptor.dilation, before)

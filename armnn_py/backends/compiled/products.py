@@ -21,7 +21,7 @@ from armnn_py.tensor import ConstTensor, TensorInfo
 
 
 def product_kernel(plan: Plan, x: Operand, weights: Weights, result: Result, window: Window = ()) -> Product:
-    """Make the kernel for ``[*batch, *rows, channels]`` times weights, launching any packing that it needs."""
+    """Make the kernel for ``[*batch, *rows, channels]`` times weights, launching any packing first."""
     x, window = _without_trivial_window(x, window)
     batch, target = result.shape[: weights.batch_rank], plan.target
     rows = math.prod(result.shape[weights.batch_rank : -1])
@@ -94,7 +94,7 @@ def zeros_like(plan: Plan, x: Operand, axes: int) -> Operand:
 
 
 def convolve_depthwise(plan: Plan, x: Operand, weights: Weights, result: Result, window: Window) -> None:
-    """Launch the depthwise kernel on ``[batch, height, width, channels]``; a channel is a column of the weights."""
+    """Launch the kernel on ``[batch, height, width, channels]``; a channel is a column of the weights."""
     channels = x.shape[-1]
     arithmetic = selector.depthwise_arithmetic(x.element, weights.data_type, window, weights.is_constant)
     strip = plan.overrule(selector.depthwise_strip(result.shape, window, plan.target))
@@ -110,7 +110,7 @@ def convolve_depthwise(plan: Plan, x: Operand, weights: Weights, result: Result,
 
 
 def _bias_is_small(weights: Weights) -> bool:
-    """Tell whether float32 holds every partial sum of bytes exactly, bias and zero-point correction included."""
+    """Tell whether float32 holds every partial sum of bytes exactly, with the corrected bias."""
     if not weights.is_constant:
         return False
     bias = np.abs(weights.bias.buffer.tensor.array.astype(np.float64)).max() if weights.bias else 0

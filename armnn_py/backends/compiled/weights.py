@@ -74,7 +74,7 @@ class Weights:
         return plan.constant(packing).reshaped(shape)
 
     def starts(self, plan: Plan, columns: int, arithmetic: Arithmetic, data_type: DataType) -> Operand | None:
-        """Give ``[*batch, columns]``: the bias, less what the inputs' remaining zero point adds to each sum."""
+        """Give ``[*batch, columns]``: the bias, less what the inputs' remaining zero point adds."""
         shape, excess = (*self.outer[:-1], columns), arithmetic.padding
         if self.bias is not None and self.bias.buffer.tensor is None:
             padded = plan.scratch((*shape[:-1], 1, 1, columns), data_type)

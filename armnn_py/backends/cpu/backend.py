@@ -69,7 +69,8 @@ class CpuBackendContext(BackendContext):
     --------
     >>> ann.Runtime(ann.RuntimeOptions(threads=1)).context("CpuAcc").threads
     1
-    >>> ann.Runtime(ann.RuntimeOptions(backend_options={"CpuAcc": {"instruction_set": "mmx"}})).context("CpuAcc")
+    >>> options = ann.RuntimeOptions(backend_options={"CpuAcc": {"instruction_set": "mmx"}})
+    >>> ann.Runtime(options).context("CpuAcc")
     Traceback (most recent call last):
     armnn_py.errors.InvalidArgumentError: instruction_set: expected one of host, sse4, avx2, ..., got 'mmx'
     """
@@ -114,7 +115,8 @@ class CpuBackend(Backend):
     Examples
     --------
     >>> net = ann.Network()
-    >>> product = net.add_fully_connected(net.add_input("x", (1, 2)), np.float32([[1, -1], [2, -2]]), name="dense")
+    >>> weights = np.float32([[1, -1], [2, -2]])
+    >>> product = net.add_fully_connected(net.add_input("x", (1, 2)), weights, name="dense")
     >>> net.add_output("y", net.add_activation(product, function="relu"))
     >>> model = ann.Model(net, backends=["CpuAcc"])
     >>> model.run(np.float32([[1, 2]]))

@@ -13,12 +13,12 @@ from armnn_py.limits import check
 from armnn_py.tensor import ConstTensor, TensorInfo
 
 _NO_ACCESS = 0
-#: NaN as a float and a large number as an integer, so that reading what was never written shows in the result.
+#: Integers start as large numbers, and floats as NaN, so that reading what was never written shows.
 _POISON = 0x7F
 
 
 def guarded_array(info: TensorInfo, side: str) -> np.ndarray:
-    """Make an array between two pages that may not be touched. It meets the one at its ``start`` or ``end``."""
+    """Make an array between two forbidden pages. It meets the one at its ``start`` or its ``end``."""
     room = -(-info.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
     try:
         block = np.frombuffer(mmap.mmap(-1, room + 2 * mmap.PAGESIZE, mmap.MAP_PRIVATE), np.uint8)

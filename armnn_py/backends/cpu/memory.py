@@ -21,7 +21,7 @@ def _on_a_cache_line(array: np.ndarray) -> np.ndarray:
 
 
 class SharedConstant(HostTensorHandle):
-    """A constant that is computed when a kernel first needs its address, and then kept once for the runtime."""
+    """A constant that is computed when a kernel first needs it, and then kept once for the runtime."""
 
     def __init__(self, tensor: ConstTensor, shared: MutableMapping[bytes, np.ndarray]) -> None:
         super().__init__(tensor.info)

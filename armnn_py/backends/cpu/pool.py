@@ -1,4 +1,4 @@
-"""The threads that help a run. They work in native code, and sleep on a Python lock when there is nothing to do."""
+"""The threads that help a run. They work in native code, and sleep on a Python lock when idle."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def _yield_address() -> int | None:
 
 
 class ThreadPool:
-    """Helpers for one call at a time. A call that finds them taken runs alone, as the cores are busy anyway."""
+    """Helpers for one call at a time. A call that finds them taken runs alone: the cores are busy anyway."""
 
     def __init__(self, threads: int) -> None:
         self._state = aligned_bytes((HEADER_LINES + threads) * LINE_BYTES)

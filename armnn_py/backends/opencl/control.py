@@ -31,8 +31,8 @@ class ClContextControl:
     Parameters
     ----------
     device
-        A position in the list of devices, which has GPUs first; ``"gpu"`` or ``"cpu"``; or part of the name of
-        a device or its platform. By default ``ARMNN_PY_OPENCL_DEVICE``, and failing that the first device.
+        A position in the list of devices, which has GPUs first; ``"gpu"`` or ``"cpu"``; or part of the name
+        of a device or its platform. By default ``ARMNN_PY_OPENCL_DEVICE``, or else the first device.
     shape
         ``"gpu"`` for many small work items, or ``"cpu"`` for few large ones with wide vectors. By default
         ``ARMNN_PY_OPENCL_SHAPE``, and failing that what the device is.

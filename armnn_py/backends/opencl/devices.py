@@ -59,9 +59,9 @@ def no_driver_advice() -> str:
     """Say how to get a driver on this machine."""
     if mali := unregistered_mali():
         return (
-            f"found the Mali driver {mali}, but no ICD file names it and it gave no device when loaded directly. "
-            f"Register it with: sudo mkdir -p {_ICD_FOLDER} && echo {mali} | sudo tee {_ICD_FOLDER}/mali.icd ; "
-            "and check that you may read and write /dev/mali0."
+            f"found the Mali driver {mali}, but no ICD file names it and loading it gave no device. "
+            "Check that you may read and write /dev/mali0, and register the driver with: "
+            f"sudo mkdir -p {_ICD_FOLDER} && echo {mali} | sudo tee {_ICD_FOLDER}/mali.icd"
         )
     return f"no OpenCL driver was found. {_INSTALL}"
 

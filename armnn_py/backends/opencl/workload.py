@@ -10,7 +10,7 @@ _MOST_PADDING = 2**28
 
 
 class ClWorkload(CompiledWorkload[LayerT]):
-    """Runs a layer, and the element-wise layers fused into it, as OpenCL kernels written for its exact shapes.
+    """Runs a layer, and the element-wise layers fused into it, as OpenCL kernels for its exact shapes.
 
     A :class:`ClWorkloadFactory` makes it. It takes every data type and layout that the layer allows.
 

@@ -121,7 +121,7 @@ class Depthwise(Kernel):
         return [total.value for total in sums]
 
     def _uses(self, k: Builder, pixels: int) -> Iterator[tuple[int, Position]]:
-        """Pair each pixel with each tap of a row, in the input's order: a column is loaded once and forgotten."""
+        """Pair each pixel with each tap of a row, in the input's order: each column is loaded once."""
         across = self.window[1]
         if across.size <= _LONGEST_UNROLLED_ROW:
             pairs = itertools.product(range(pixels), range(across.size))

@@ -60,7 +60,7 @@ def tail_cycles(result: Result) -> float:
 
 @dataclass(frozen=True)
 class Copy(Kernel):
-    """Send each element of a view through a result's tail. This is every element-wise layer, and most moves."""
+    """Send each element of a view through a result's tail: every element-wise layer, and most moves."""
 
     source: Operand
     result: Result

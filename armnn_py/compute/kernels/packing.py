@@ -14,7 +14,7 @@ from armnn_py.tensor import DataType, aligned_zeros
 
 
 def pack_panels(matrix: np.ndarray, width: int, step: int, data_type: DataType) -> np.ndarray:
-    """Turn ``[*batch, columns, depth]`` into ``[*batch, panels, depth / step, width * step]``, padded with zeros."""
+    """Pad ``[*batch, columns, depth]`` with zeros, as ``[*batch, panels, depth / step, width * step]``."""
     *batch, columns, depth = matrix.shape
     steps, (whole, rest) = blocks(depth, step), divmod(columns, width)
     panels = target = aligned_zeros((*batch, blocks(columns, width), steps, width * step), data_type.numpy)

@@ -36,7 +36,7 @@ def pool(
     algorithm: str,
     counted: tuple[tuple[int, int], ...],
 ) -> Value | Stored:
-    """Pool one window of ``[batch, *space, channels]``; ``counted`` is the padding that a divisor includes."""
+    """Pool one window of ``[batch, *space, channels]``; a divisor includes the padding ``counted``."""
     image, *outputs, channel = at
     ranges = [_taps_within(k, slide, o, 0, slide.extent) for slide, o in zip(window, outputs, strict=True)]
     is_real_max = algorithm == "max" and x.element.data_type.is_float

@@ -116,7 +116,7 @@ class Product(Kernel):
 
     @property
     def numbers(self) -> tuple[int, ...]:
-        """On a CPU, a plain matrix product takes its rows and blocking at launch: one code serves every length."""
+        """On a CPU, a plain product takes its rows and blocking at launch: one code serves every length."""
         blocking = self.blocking
         if not blocking.most_tiles or self.window or self._batch:
             return ()
@@ -215,7 +215,7 @@ class Product(Kernel):
     def _fetcher(
         self, k: Builder, panel: Pointer, number: Position, tiles: Position
     ) -> Callable[[Position, int], None]:
-        """Give a function by which each of a block's tiles prefetches its share of the next panel, step by step."""
+        """Give a function by which each tile of a block prefetches its share of the next panel."""
         steps, (distance, pitch) = self.weights.shape[-2], self.weights.strides[-3:-1]
         if not self.blocking.prefetch:
             return lambda step, count: None

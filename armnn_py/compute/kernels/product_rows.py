@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from armnn_py.compute.arrays import Array
 from armnn_py.compute.kernel import blocks

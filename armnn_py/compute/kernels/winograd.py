@@ -66,7 +66,7 @@ def _spread_out(k: Builder, values: Sequence[Value], block: int) -> list[Value]:
 
 
 def _gathered_in(k: Builder, values: Sequence[Value], block: int) -> list[Value]:
-    """Apply the output transform. Even rows take the sum of two opposite points, and odd rows their difference."""
+    """Apply the output transform. Even rows add two opposite points, and odd rows subtract them."""
     matrix, results = _matrices(block)[2], []
     for row in range(block):
         pairs = range(1, block + 1, 2)
@@ -88,7 +88,7 @@ def winograd_input(
     block: int,
     before: tuple[int, int],
 ) -> None:
-    """Transform one patch of ``[batch, height, width, channels]`` into ``[points, batch, down, across, channels]``."""
+    """Transform one patch of an NHWC input into ``[points, batch, down, across, channels]``."""
     image, down, across, channel = at
     size, lanes = block + 2, k.index(channel).lanes
     halfway = k.scratch(F32, size * size * lanes)

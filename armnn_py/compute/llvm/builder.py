@@ -47,7 +47,7 @@ class LlvmBuilder(LlvmEmitter):
     ) -> Value:
         if data_type.itemsize > 1 or steps.lanes == 1:
             return super().round_to(steps, data_type, zero_point, lowest, highest)
-        # Saturating narrowing does the clamping. Only the top needs a float bound: x86 turns overflow into INT_MIN.
+        # Narrowing saturates. Only the top needs a float bound, as x86 turns any overflow into INT_MIN.
         lanes, steps = steps.lanes, self.at_most(steps, float(highest - zero_point))
         if self._is_x86:
             whole = self.call(

@@ -1,4 +1,4 @@
-"""Writes a kernel as LLVM IR. The text is written directly, which is several times faster than building objects."""
+"""Writes a kernel as the text of LLVM IR, which spares building llvmlite's objects."""
 
 from __future__ import annotations
 

@@ -37,7 +37,7 @@ if hasattr(os, "register_at_fork"):  # a child must not inherit LLVM in the midd
 
 @functools.cache
 def _linker() -> Any:
-    # JITLink keeps a library's sections together, which the small code model needs. It cannot link for Windows.
+    # JITLink keeps a library's sections together, as the small code model needs. It is not for Windows.
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     return llvm.create_lljit_compiler(use_jit_link=sys.platform != "win32")
@@ -64,7 +64,7 @@ def _start(compilers: concurrent.futures.Executor, compile_code: Callable[[], by
 def load(
     sources: Mapping[str, Callable[[], str]], symbols: Sequence[str], machine: Machine, threads: int = 1
 ) -> dict[str, Any]:
-    """Give a library, which maps symbols to addresses, for each key: from memory, from disk, or compiled now."""
+    """Give each key's library, a map of symbols to addresses: from memory, from disk, or compiled now."""
     loaded: dict[str, Any] = {}
     with _lock, contextlib.ExitStack() as cleanup:
         compiling: dict[str, Any] = {}  # by source, so that kernels which trace alike are compiled once

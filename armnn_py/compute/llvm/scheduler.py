@@ -2,8 +2,8 @@
 
 A row of the table is four words: the kernel, its arguments, its number of items and its number of threads.
 
-For a parallel row, the caller deals each thread a range of items, packed into one word as ``end << 32 | next``.
-A thread takes from the front of its own range and then from the back of the others', always by compare-and-swap.
+For a parallel row, the caller deals each thread a range of items, in one word: ``end << 32 | next``.
+A thread takes from the front of its own range and then from the back of the others', by compare-and-swap.
 So a core tends to keep its part of a tensor from layer to layer, and a slow or absent thread holds nobody up.
 The row is finished when ``remaining`` is 0. A thread reads the row only after it has won items, which keeps
 that row current; a thread that wakes late can therefore never touch a finished run.
@@ -22,7 +22,7 @@ from armnn_py.compute.llvm import jit
 from armnn_py.compute.llvm.machine import Machine
 
 #: The pool's state is lines of 128 bytes, so that words which change apart share no cache line.
-#: Line 0 has the generation, the row and its threads; 1 ``remaining``; 2 ``active``; 3 onwards each thread's range.
+#: Line 0 has the generation, the row and its threads; 1 ``remaining``; 2 ``active``; the rest the ranges.
 LINE_BYTES, HEADER_LINES = 128, 3
 
 # A waiting thread spins, then offers its core to others, and once no run is active goes to sleep.

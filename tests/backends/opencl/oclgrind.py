@@ -45,7 +45,8 @@ def test_kernels_are_clean_and_right(name, tmp_path):
 def test_winograd_is_clean_and_right(tmp_path):
     code = """
         net, x = ann.Network(), np.ones((1, 7, 8, 24), "f4")
-        net.add_output("y", net.add_convolution2d(net.add_input("x", x.shape), np.ones((30, 3, 3, 24), "f4"), padding=1))
+        weights = np.ones((30, 3, 3, 24), "f4")
+        net.add_output("y", net.add_convolution2d(net.add_input("x", x.shape), weights, padding=1))
         model = ann.Model(net, ["GpuAcc"], backend_options={"GpuAcc": {"shape": "cpu"}})
         assert "winograd" in model.summary() and np.allclose(model.run(x)[0][0, 1:-1, 1:-1], 9 * 24)
     """

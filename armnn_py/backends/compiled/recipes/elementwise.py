@@ -1,4 +1,4 @@
-"""The formula of each element-wise layer. These run on their own, or in the tail of another layer's kernel."""
+"""The formula of each element-wise layer. It runs alone, or in the tail of another layer's kernel."""
 
 from __future__ import annotations
 

@@ -76,7 +76,7 @@ def depthwise_convolution(plan: Plan, layer: layers.DepthwiseConvolution2dLayer)
 
 @recipe(layers.TransposeConvolution2dLayer)
 def transpose_convolution(plan: Plan, layer: layers.TransposeConvolution2dLayer) -> None:
-    """Outputs that are a stride apart use the same taps, so each such phase is a small ordinary convolution."""
+    """Outputs a stride apart use the same taps, so each such phase is an ordinary convolution."""
     d = layer.descriptor
     x, matrix, result = (channels_last(view, d.layout) for view in (*plan.inputs[:2], plan.result))
     weights = _weights(layer, matrix, plan.inputs[2])
