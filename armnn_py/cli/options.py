@@ -9,9 +9,26 @@ from typing import Any
 
 import click
 
+from armnn_py.errors import InvalidArgumentError
+
 
 def _backend_ids(context: click.Context, option: click.Parameter, values: Sequence[str]) -> list[str] | None:
-    return [name.strip() for value in values for name in value.split(",")] or None
+    return [name.strip() for value in values for name in value.replace(",", " ").split()] or None
+
+
+def names(context: click.Context, option: click.Parameter, values: Sequence[str]) -> list[str]:
+    """Read a list that has commas between its items, or whose option is repeated."""
+    return [name.strip() for value in values for name in value.split(",")]
+
+
+def _shapes(context: click.Context, option: click.Parameter, text: str | None) -> list[tuple[int, ...]]:
+    if text is None:
+        return []
+    if not re.fullmatch(r"\d{1,10}([,x:]\d{1,10})*", text.replace(" ", "")):
+        raise click.BadParameter(
+            f"expected shapes such as 1,224,224,3 with colons between them, got {text!r}"
+        )
+    return [tuple(map(int, re.split("[,x]", shape))) for shape in text.split(":")]
 
 
 def numbers(context: click.Context, option: click.Parameter, text: str | None) -> list[float] | None:
@@ -41,10 +58,67 @@ def height_and_width(
 def backends(text: str) -> Callable[[Any], Any]:
     """Make ``--backend``, which gives a list of ids or ``None``."""
     return click.option(
-        "--backend", "backends", metavar="ID", multiple=True, callback=_backend_ids, help=text
+        "-c",
+        "--backend",
+        "--compute",
+        "backends",
+        metavar="ID",
+        multiple=True,
+        callback=_backend_ids,
+        help=text,
     )
 
 
-threads = click.option("--threads", type=click.IntRange(1), help="CPU threads.  [default: one a core]")
-fast_math = click.option("--fast-math", is_flag=True, help="Allow arithmetic less exact than float32.")
+threads = click.option(
+    "--threads",
+    "--number-of-threads",
+    "threads",
+    type=click.IntRange(1),
+    help="CPU threads.  [default: one a core]",
+)
+fast_math = click.option(
+    "--fast-math",
+    "--enable-fast-math",
+    "fast_math",
+    is_flag=True,
+    help="Allow arithmetic less exact than float32.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+preferred_backends = backends("CpuAcc, GpuAcc or CpuRef, in order of preference.  [default: CpuAcc,CpuRef]")
+model = click.argument("model_path", metavar="MODEL")
+input_files = click.argument("files", metavar="[INPUT]...", nargs=-1)
+shapes = click.option(
+    "-s",
+    "--input-tensor-shape",
+    "shapes",
+    metavar="N,N[:N,N]",
+    callback=_shapes,
+    help="The shape of each input, if the model leaves it open.",
+)
+LEVELS = click.Choice(["none", "rapid", "normal", "exhaustive", "0", "1", "2", "3"])
+
+
+def gpu(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add GpuAcc's options, which :func:`gpu_options` gathers."""
+    for option in (
+        click.option("--tuning-level", type=LEVELS, help="Tune GpuAcc's kernels while loading."),
+        click.option("--tuning-file", "--tuning-path", metavar="FILE", help="Keeps GpuAcc's tuning."),
+        device,
+    ):
+        command = option(command)
+    return command
+
+
+device = click.option("--device", help="GpuAcc's device: its number, 'gpu', 'cpu' or part of its name.")
+
+
+def gpu_options(backends: Sequence[str] | None, given: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Take GpuAcc's options out of a command's keywords, and give them as backend options."""
+    names = ("device", "tuning_level", "tuning_file")
+    chosen = {name: value for name in names if (value := given.pop(name, None)) is not None}
+    if chosen and "GpuAcc" not in (backends or ()):
+        option = next(iter(chosen)).replace("_", "-")
+        raise InvalidArgumentError(f"--{option} is for GpuAcc; add --backend GpuAcc")
+    if chosen.get("tuning_level", "").isdigit():
+        chosen["tuning_level"] = int(chosen["tuning_level"])
+    return {"GpuAcc": chosen} if chosen else {}

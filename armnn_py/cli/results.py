@@ -86,14 +86,21 @@ def print_report(report: Mapping[str, Any]) -> None:
         extent = ", from {} to {}".format(*map(_shown, entry["range"])) if entry["range"] else ""
         broken = f", {entry['not_finite']} not finite" if entry["not_finite"] else ""
         say(f"output {entry['name']}: {entry['dtype']}{entry['shape']}{extent}{broken}")
+        if report["detections"] is not None:
+            continue
         if "top" in entry:
             _print_classes(terminal, entry)
         else:
             more = " ..." if math.prod(entry["shape"]) > _VALUES_SHOWN else ""
             say(f"  {' '.join(map(_shown, entry['first_values']))}{more}")
+    for found in report["detections"] or ():
+        box = "top {:.2f}, left {:.2f}, bottom {:.2f}, right {:.2f}".format(*found["box"])
+        say(f"  {found['score']:.3f}  {found['label'] or found['index']}: {box}")
     if report["saved"]:
         say(f"saved the outputs in {report['saved']}")
     times = f"loading {report['load_seconds']:.2f} s, first run {1e3 * report['first_run_seconds']:.2f} ms"
+    if later := report["later_runs_seconds"]:
+        times += f", median of the others {1e3 * later['p50']:.3f} ms"
     say(f"ran on {' and '.join(report['backends']) or 'no backend'}; {times}", "dim")
 
 

@@ -9,21 +9,21 @@ from typing import Any
 
 import click
 
-from armnn_py.cli import options
+from armnn_py.analysis.preparing import Progress, load_shaped
+from armnn_py.analysis.running import Job, run_job
+from armnn_py.cli import execute_network, options
 from armnn_py.cli.results import describe_outputs, print_report
-from armnn_py.cli.terminal import print_json
+from armnn_py.cli.terminal import print_json, progress
 from armnn_py.errors import ArmnnError
-from armnn_py.files.arrays import check_destination, write_arrays
 from armnn_py.files.images import ImageOptions
-from armnn_py.files.inputs import read_inputs
 from armnn_py.files.labels import Labels
-from armnn_py.model import load
+from armnn_py.formats.reading import naming
+from armnn_py.runtime.summary import printable
 
 
 @click.command("run")
-@click.argument("model_path", metavar="MODEL")
-@click.argument("files", metavar="[INPUT]...", nargs=-1)
-@options.backends("CpuAcc, GpuAcc or CpuRef; repeat it in order of preference.  [default: CpuAcc, CpuRef]")
+@click.argument("arguments", metavar="MODEL [INPUT]...", nargs=-1)
+@options.preferred_backends
 @options.threads
 @options.fast_math
 @click.option("--labels", type=Path, metavar="FILE", help="Names of the classes.  [default: the model's own]")
@@ -37,58 +37,80 @@ from armnn_py.model import load
 @click.option(
     "--output", type=Path, metavar="FILE", help="Save the outputs as .npz, or a single one as .npy."
 )
+@click.option("--draw", type=Path, metavar="FILE", help="Save the picture with a detection model's boxes.")
+@click.option("--threshold", type=float, default=0.5, show_default=True, help="The least score of a box.")
 @click.option("--summary", is_flag=True, help="Also show each layer's backend and kernel.")
+@execute_network.flags
+@options.shapes
+@options.gpu
 @options.as_json
 def command(
-    model_path: str,
-    files: Sequence[str],
+    arguments: Sequence[str],
     backends: list[str] | None,
-    threads: int | None,
-    fast_math: bool,
     labels: Path | None,
     top: int,
-    output: Path | None,
     summary: bool,
     as_json: bool,
-    **image_options: Any,
+    **given: Any,
 ) -> None:
-    """Run a TFLite or ONNX model on pictures or arrays.
+    """Run a model on pictures, arrays, sound or text.
 
-    Each INPUT is a picture or a .npy file, in the model's own order or as NAME=FILE; or a .npz file whose
-    arrays are named like the inputs, or in0, in1 and so on. With no INPUT, the model runs on zeros.
+    Each INPUT is a picture, a .npy file, a WAV file or numbers as text, in the model's own order or as
+    NAME=FILE; or a .npz file whose arrays are named like the inputs, or in0, in1 and so on. With no INPUT,
+    the model runs on zeros. With a folder, it runs on each file, and --output and --draw name folders.
 
     A picture is resized and laid out for its input. Without --mean and --std, 8-bit inputs get the pixels as
     they are (less 128 for int8), and others the scaling that is usual for their layout.
     """
+    model_path, files, backends = execute_network.resolve(arguments, backends, given)
     names = Labels.read(labels) if labels else None
+    pictures = ImageOptions(**{name: given.pop(name) for name in ("mean", "std", "bgr", "size")})
+    fields = ("quantize", "dequantize", "iterations", "threshold", "output", "text_files", "draw")
+    job = Job(files, pictures, **{name: given.pop(name) for name in fields})
+    backend_options, outputs = options.gpu_options(backends, given), given.pop("outputs")
+
     started = time.perf_counter()
-    model = load(model_path, backends, threads=threads, fast_math=fast_math)
+    with progress():
+        model = load_shaped(model_path, backends, backend_options=backend_options, **given)
+        with naming(model_path):
+            model = model.with_outputs(*outputs) if outputs else model
     loading = time.perf_counter() - started
-    if output:
-        check_destination(output, len(model.network.output_layers))
-    inputs = read_inputs(model.inputs, files, ImageOptions(**image_options))
-
-    started = time.perf_counter()
-    try:
-        arrays = model.run({name: given.array for name, given in inputs.items()})
-    except ArmnnError as error:
-        error.args = (f"{model_path} on {', '.join(files) or 'zeros'}: {error}",)
-        raise
-    running = time.perf_counter() - started
-
-    loaded = model._variants.latest
-    assert loaded is not None
-    if output:
-        write_arrays(output, dict(zip(loaded.outputs, arrays, strict=True)))
     own_names = Labels.parse(model.network.metadata.get("labels", ""), "the model")
-    report = {
-        "model": model_path,
-        "backends": list(dict.fromkeys(step.backend for step in loaded.optimized.steps)),
-        "load_seconds": loading,
-        "first_run_seconds": running,
-        "inputs": [given.describe(name) for name, given in inputs.items()],
-        "outputs": describe_outputs(loaded.outputs, arrays, names, own_names, top),
-        "saved": str(output) if output else None,
-        "summary": model.summary() if summary else None,
-    }
-    (print_json if as_json else print_report)(report)
+
+    def report_on(job: Job, show: Progress) -> dict[str, Any]:
+        infos, arrays, report = run_job(model, job, names or own_names, show)
+        classes = names if report["detections"] is None else None
+        return {
+            "model": model_path,
+            "load_seconds": loading,
+            **report,
+            "outputs": describe_outputs(infos, arrays, classes, own_names, top),
+            "summary": model.summary() if summary else None,
+        }
+
+    if not job.is_folder:
+        with progress() as show:
+            report = report_on(job, show)
+        (print_json if as_json else print_report)(report)
+        return
+    reports, jobs = [], job.for_each_file()
+    with progress() as show:
+        for done, each in enumerate(jobs):
+            show("Files", done, len(jobs))
+            try:
+                reports.append({"file": each.files[0], **report_on(each, show)})
+            except ArmnnError as error:  # one stray file should not cost the others' results
+                reports.append({"file": each.files[0], "error": str(error)})
+    _print_all(reports, as_json)
+
+
+def _print_all(reports: Sequence[dict[str, Any]], as_json: bool) -> None:
+    if as_json:
+        print_json(reports)
+    for report in reports:
+        if "error" in report:
+            click.echo(f"Error: {printable(report['error'])}", err=True)
+        elif not as_json:
+            print_report(report)
+    if any("error" in report for report in reports):
+        raise SystemExit(1)

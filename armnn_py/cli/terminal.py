@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from armnn_py.errors import InvalidArgumentError
 from armnn_py.runtime.summary import printable
 
 if TYPE_CHECKING:
@@ -28,3 +32,37 @@ def printable_lines(text: str) -> str:
 def print_json(content: Any) -> None:
     """Print strict JSON, in ASCII."""
     click.echo(json.dumps(content, indent=2, allow_nan=False))
+
+
+def say(*lines: str) -> None:
+    """Print lines, whatever names they hold."""
+    for line in lines:
+        click.echo(printable(line))
+
+
+def size_text(nbytes: float) -> str:
+    """Write a number of bytes for people."""
+    power = min(3, max(0, int(nbytes).bit_length() - 1) // 10)
+    return f"{nbytes / 1024**power:.{min(power, 1)}f} {('bytes', 'KiB', 'MiB', 'GiB')[power]}"
+
+
+def save_text(path: Path, text: str) -> None:
+    """Write a file that the user asked for."""
+    try:
+        path.write_text(text, "utf-8")
+    except OSError as error:
+        raise InvalidArgumentError(f"{path}: cannot be written ({error.strerror})") from None
+
+
+@contextlib.contextmanager
+def progress() -> Iterator[Callable[[str, int, int], None]]:
+    """Give a function of what is being done, how much is done and the total. It draws a terminal's bar."""
+    from rich.progress import Progress
+
+    stderr = console(stderr=True)
+    # It redraws only when told to, since a thread of its own would disturb timings.
+    with Progress(console=stderr, transient=True, auto_refresh=False, disable=not stderr.is_terminal) as bar:
+        task = bar.add_task("Loading", total=None)
+        yield lambda what, done, total: bar.update(
+            task, description=what, completed=done, total=total, refresh=True
+        )

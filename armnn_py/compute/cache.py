@@ -6,9 +6,36 @@ import contextlib
 import functools
 import hashlib
 import os
+import re
+import stat
+import time
+from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
-_CHECKSUM_BYTES = 32
+from armnn_py.errors import InvalidArgumentError
+
+#: An entry starts with this, so that a file of someone else's in the same folder is never deleted.
+_MARK = b"armnn_py cache entry, format 1\n\0"
+_HEADER_BYTES = len(_MARK) + 32
+#: An entry's name, or that of the temporary file which a killed writer left.
+_ENTRY_NAME = re.compile(r"[0-9a-f]{32,}|\.[0-9a-f]{32,}\.\w+")
+_DEFAULT_LIMIT = "2G"
+#: The folder is scanned about this many times while the limit's worth of bytes is written.
+_SCANS_PER_LIMIT = 32
+#: A read notes its time only if the last note is this many seconds old, which spares flash memory.
+_USE_RESOLUTION = 600
+
+
+class Entry(NamedTuple):
+    """A file of the cache."""
+
+    path: Path
+    kind: str
+    nbytes: int
+    last_used: float
+    #: Whether only its owner could have written it. Otherwise it is ignored.
+    is_private: bool
 
 
 def cache_folder() -> Path:
@@ -18,6 +45,15 @@ def cache_folder() -> Path:
     import platformdirs
 
     return platformdirs.user_cache_path("armnn_py")
+
+
+def size_limit() -> int:
+    """Give the bytes that the cache may take: ``ARMNN_PY_CACHE_SIZE``, such as ``500M``."""
+    text = os.environ.get("ARMNN_PY_CACHE_SIZE") or _DEFAULT_LIMIT
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) *(?:([KMGT])I?)?B?", text.strip().upper())
+    if not match:
+        raise InvalidArgumentError(f"ARMNN_PY_CACHE_SIZE: expected a size such as 500M or 2G, got {text!r}")
+    return int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " "))
 
 
 @functools.cache
@@ -33,8 +69,8 @@ def code_key(*parts: object) -> str:
     return hashlib.sha256(_generator_fingerprint() + repr(parts).encode()).hexdigest()[:32]
 
 
-def _checksum(key: str, content: bytes) -> bytes:
-    return hashlib.sha256(key.encode() + content).digest()
+def _header(key: str, content: bytes) -> bytes:
+    return _MARK + hashlib.sha256(key.encode() + content).digest()
 
 
 def _is_private(status: os.stat_result) -> bool:
@@ -44,22 +80,75 @@ def _is_private(status: os.stat_result) -> bool:
 
 def read_entry(kind: str, key: str) -> bytes | None:
     """Give an entry, or ``None`` if it is missing, damaged or not private."""
+    path = cache_folder() / kind / key
     try:
-        with (cache_folder() / kind / key).open("rb") as file:
-            data = file.read() if _is_private(os.fstat(file.fileno())) else b""
+        with path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            if not _is_private(status):
+                return None
+            header, content = file.read(_HEADER_BYTES), file.read()
     except OSError:
         return None
-    content = data[_CHECKSUM_BYTES:]
-    return content if data[:_CHECKSUM_BYTES] == _checksum(key, content) else None
+    if abs(time.time() - status.st_mtime) > _USE_RESOLUTION:
+        with contextlib.suppress(OSError):
+            os.utime(path)
+    return content if header == _header(key, content) else None
 
 
 def write_entry(kind: str, key: str, content: bytes) -> None:
-    """Store an entry, if the folder allows it."""
+    """Store an entry, if the folder and the limit allow it. Now and then, drop those least recently used."""
+    limit, header = size_limit(), _header(key, content)
+    size = len(header) + len(content)
+    if size > limit:
+        return
     with contextlib.suppress(OSError):
         folder = cache_folder()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         (folder / kind).mkdir(mode=0o700, exist_ok=True)
-        write_atomically(folder / kind / key, _checksum(key, content) + content)
+        write_atomically(folder / kind / key, header + content)
+    # The checksum serves as a die, loaded by the size, so that processes need no shared counter.
+    if int.from_bytes(header[-4:]) / 2**32 < _SCANS_PER_LIMIT * size / limit:
+        trim(limit - limit // 8)
+
+
+def list_entries() -> list[Entry]:
+    """Find our own files, of every kind, the least recently used first. No link is followed."""
+    found = []
+    with contextlib.suppress(OSError):
+        for folder in cache_folder().iterdir():
+            with contextlib.suppress(OSError):
+                found += [] if folder.is_symlink() else list(filter(None, map(_entry_at, folder.iterdir())))
+    return sorted(found, key=lambda entry: entry.last_used)
+
+
+def _entry_at(path: Path) -> Entry | None:
+    with contextlib.suppress(OSError):  # another process may have removed it
+        status = path.lstat()
+        if _ENTRY_NAME.fullmatch(path.name) and stat.S_ISREG(status.st_mode):
+            with path.open("rb") as file:
+                if file.read(len(_MARK)) == _MARK:
+                    return Entry(path, path.parent.name, status.st_size, status.st_mtime, _is_private(status))
+    return None
+
+
+def remove_entries(entries: Iterable[Entry]) -> list[Entry]:
+    """Delete entries, and give those that could not be."""
+    left = []
+    for entry in entries:
+        try:
+            entry.path.unlink(missing_ok=True)
+        except OSError:
+            left.append(entry)
+    return left
+
+
+def trim(nbytes: int) -> None:
+    """Delete the least recently used entries until the rest fit in ``nbytes``. The newest always stays."""
+    entries = list_entries()
+    excess = sum(entry.nbytes for entry in entries) - nbytes
+    for entry in entries[:-1]:
+        if excess > 0 and not remove_entries([entry]):
+            excess -= entry.nbytes
 
 
 def write_atomically(path: Path, content: bytes, durable: bool = False, private: bool = True) -> None:

@@ -44,7 +44,7 @@ class _Layout:
 
 def read_image(path: Path, info: TensorInfo, options: ImageOptions) -> tuple[np.ndarray, str]:
     """Give a picture as the stored values of a tensor, and say how its pixels were scaled."""
-    image = _open(path)
+    image = open_picture(path)
     layout = _layout(info)
     if layout is None:
         raise InvalidArgumentError(f"{path} is a picture, which does not fit {info}; give a .npy file")
@@ -63,7 +63,7 @@ def read_image(path: Path, info: TensorInfo, options: ImageOptions) -> tuple[np.
     return values.reshape(*[1] * (info.rank - values.ndim), *values.shape), scaling
 
 
-def _open(path: Path) -> Image.Image:
+def open_picture(path: Path) -> Image.Image:
     """Decode a picture, turn it upright and bring it to 8 bits."""
     from PIL import Image, ImageOps, UnidentifiedImageError
 
@@ -72,7 +72,7 @@ def _open(path: Path) -> Image.Image:
             image = ImageOps.exif_transpose(file)
             image.load()
     except UnidentifiedImageError:
-        raise ParseError(f"{path}: expected a picture, a .npy file or a .npz file") from None
+        raise ParseError(f"{path}: expected a picture, a .npy or .npz file, a WAV file or text") from None
     except Exception as error:  # Pillow's decoders raise errors of many kinds
         raise ParseError(f"{path}: the picture cannot be decoded: {error}") from None
     if image.mode not in ("F", "I") and not image.mode.startswith("I;16"):

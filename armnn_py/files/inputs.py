@@ -14,7 +14,11 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError, ParseError
 from armnn_py.files.arrays import NPY_MAGIC, NPZ_MAGIC, read_arrays
 from armnn_py.files.images import ImageOptions, read_image
+from armnn_py.files.sound import is_wav, read_wav
+from armnn_py.files.text import is_text, read_text
 from armnn_py.tensor import TensorInfo
+
+_SNIFFED_BYTES = 512
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class GivenInput:
 
     array: np.ndarray
     source: str
-    is_picture: bool = False
+    picture: Path | None = None
 
     def describe(self, name: str) -> dict[str, Any]:
         return {
@@ -35,7 +39,7 @@ class GivenInput:
 
 
 def read_inputs(
-    infos: Mapping[str, TensorInfo], arguments: Sequence[str], options: ImageOptions
+    infos: Mapping[str, TensorInfo], arguments: Sequence[str], options: ImageOptions, quantize: bool = False
 ) -> dict[str, GivenInput]:
     """Read a value for each input. Arguments that name their input go first; the others fill the rest."""
     found: dict[str, GivenInput] = {} if arguments else {name: _zeros(info) for name, info in infos.items()}
@@ -46,11 +50,14 @@ def read_inputs(
         waiting = [name] if name is not None else [other for other in infos if other not in found]
         if not waiting:
             raise InvalidArgumentError(f"there is no input left for {path}; {_expected(infos)}")
-        found |= _read(path, waiting, infos, options)
+        found |= _read(path, waiting, infos, options, quantize)
     if missing := [name for name in infos if name not in found]:
         raise InvalidArgumentError(f"no file gives input {missing[0]!r}; {_expected(infos)}")
-    if options != ImageOptions() and not any(given.is_picture for given in found.values()):
+    if options != ImageOptions() and not any(given.picture for given in found.values()):
         raise InvalidArgumentError("--mean, --std, --bgr and --size are for pictures, and no input is one")
+    for name, given in found.items():
+        if quantize and infos[name].is_quantized and given.array.dtype.kind == "f":
+            found[name] = GivenInput(infos[name].quantize(given.array), given.source)
     return {name: found[name] for name in infos}
 
 
@@ -79,16 +86,22 @@ def _split(argument: str, infos: Mapping[str, TensorInfo]) -> tuple[str | None, 
 
 
 def _read(
-    path: Path, waiting: Sequence[str], infos: Mapping[str, TensorInfo], options: ImageOptions
+    path: Path, waiting: Sequence[str], infos: Mapping[str, TensorInfo], options: ImageOptions, quantize: bool
 ) -> dict[str, GivenInput]:
     try:
         with path.open("rb") as file:
-            start = file.read(len(NPY_MAGIC))
+            start = file.read(_SNIFFED_BYTES)
     except OSError as error:
         raise ParseError(f"{path}: cannot be read ({error.strerror})") from None
+    first, info = waiting[0], infos[waiting[0]]
+    if is_wav(start):
+        array, note = read_wav(path, info)
+        return {first: GivenInput(array, f"{path} ({note})")}
+    if is_text(start):
+        return {first: GivenInput(read_text(path, info, quantize), str(path))}
     if not start.startswith((NPY_MAGIC, NPZ_MAGIC)):
-        array, scaling = read_image(path, infos[waiting[0]], options)
-        return {waiting[0]: GivenInput(array, f"{path} ({scaling})", is_picture=True)}
+        array, scaling = read_image(path, info, options)
+        return {first: GivenInput(array, f"{path} ({scaling})", picture=path)}
     content = read_arrays(path)
     if isinstance(content, np.ndarray):
         return {waiting[0]: GivenInput(content, str(path))}

@@ -15,7 +15,7 @@ import numpy as np
 import armnn_py
 from armnn_py.backends import BaseWorkload, Status, backend_ids, get_backend
 from armnn_py.backends.registry import _BUILT_IN, using_backends
-from armnn_py.errors import UnsupportedError
+from armnn_py.errors import BackendError, UnsupportedError
 from armnn_py.graph.layer import LAYER_TYPES
 from armnn_py.runtime.execution import Task
 from armnn_py.spec.catalog import Entry
@@ -61,7 +61,7 @@ def availability(backend: str) -> Status:
     """Tell whether a backend can work here. One that cannot even be imported must not stop the others."""
     try:
         return get_backend(backend).availability()
-    except ImportError as error:
+    except (ImportError, BackendError) as error:
         return Status(False, str(error))
 
 
@@ -69,7 +69,10 @@ def backend_package(backend: str) -> str:
     """Name the package that holds a backend's own classes."""
     if backend in _BUILT_IN:
         return f"armnn_py.backends.{_BUILT_IN[backend].partition('.')[0]}"
-    return type(get_backend(backend)).__module__.rpartition(".")[0]
+    try:
+        return type(get_backend(backend)).__module__.rpartition(".")[0]
+    except BackendError:  # a plug-in that does not load owns no class
+        return ""
 
 
 def backends_for(entry: Entry) -> list[str]:

@@ -92,7 +92,7 @@ def test_names_stay_text():
         ("sub.onnx a=a.npy a=b.npy", "given twice"),
         ("sub.onnx c=a.npy", "there is no input 'c'"),
         ("sub.onnx a.npy missing.npy", "missing.npy: cannot be read"),
-        ("sub.onnx a.npy empty", "expected a picture, a .npy file or a .npz file"),
+        ("sub.onnx a.npy empty", "expected a picture, a .npy or .npz file"),
         ("sub.onnx a.npy wide.npy", "input 'b': expected float32[1, 2], got float64[1, 2]"),
         ("sub.onnx a.npy pickled.npy", "pickled.npy: expected a NumPy file that holds numbers"),
         ("sub.onnx cut.npz", "cut.npz: expected a NumPy file"),

@@ -1,0 +1,148 @@
+"""Runs a backend beside CpuRef, step by step.
+
+CpuRef gets the very inputs that each step had on the backend, so a difference never carries over.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from armnn_py.analysis.preparing import Progress, silent
+from armnn_py.backends.reference.backend import evaluate
+from armnn_py.graph import Layer, Network, OutputSlot
+from armnn_py.layers.product import ProductLayer
+from armnn_py.model import Model
+from armnn_py.optimizer import Step, optimize
+from armnn_py.runtime import LoadedNetwork, Runtime
+from armnn_py.runtime.execution import Task
+from armnn_py.runtime.summary import step_kinds
+from armnn_py.tensor import DataType
+
+#: How far a float32 may be off, as a share of the tensor's largest value, or of 1 if that is more.
+FLOAT_TOLERANCE = 1e-5
+_HALF_TOLERANCE = 2e-3
+
+Values = dict[OutputSlot, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """How far a tensor is from CpuRef's, in stored values."""
+
+    largest: float
+    allowed: float
+    #: How many elements are further off than is allowed, and how many there are.
+    wrong: int
+    size: int
+    #: The element that is furthest off.
+    example: str
+
+
+@dataclass(frozen=True)
+class StepCheck:
+    """The verdict on one step."""
+
+    name: str
+    layers: str
+    backend: str
+    kernel: str
+    difference: Difference
+    #: The first layer of the step that disagrees; empty if the step agrees.
+    culprit: str
+
+
+def check(
+    model: Model,
+    inputs: Sequence[np.ndarray],
+    tolerance: float = FLOAT_TOLERANCE,
+    progress: Progress = silent,
+) -> list[StepCheck]:
+    """Judge each step that CpuRef does not run itself."""
+    checks: list[StepCheck] = []
+
+    def execute(loaded: LoadedNetwork, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
+        total = sum(step.backend != "CpuRef" for step in loaded.optimized.steps)
+
+        def each(task: Task) -> None:
+            if task.step.backend == "CpuRef":
+                task.execute()
+            else:
+                progress("Checking", len(checks), total)
+                checks.append(_check_task(task, model._variants.runtime, tolerance))
+
+        with loaded._execution() as execution:
+            return execution.run(arrays, each)
+
+    model._run_with(execute, inputs, {})
+    return checks
+
+
+def _check_task(task: Task, runtime: Runtime, tolerance: float) -> StepCheck:
+    step, handles = task.step, task.workload.tensors
+    values = {slot: slot.constant.array if slot.constant else handles[slot].read() for slot in step.inputs}
+    task.execute()
+    for layer in step.layers:
+        if layer.output.constant:
+            values[layer.output] = layer.output.constant.array
+        else:
+            results = evaluate(layer, [values[slot] if slot else None for slot in layer.sources])
+            values.update(zip(layer.outputs, results, strict=True))
+    difference = _worst(step.layers, [handles[slot].read() for slot in step.outputs], values, tolerance)
+    culprit = _culprit(step, values, runtime, tolerance) if difference.wrong else ""
+    name = step.layers[0].name
+    return StepCheck(name, step_kinds(step), step.backend, task.workload.kernel, difference, culprit)
+
+
+def _culprit(step: Step, values: Values, runtime: Runtime, tolerance: float) -> str:
+    """Run the layers of a fused step one at a time, to tell which is wrong."""
+    if len(step.layers) == 1:
+        return str(step.layers[0])
+    for layer in step.layers:
+        network, fed = Network(), {}
+        sources: list[Any] = [slot and slot.constant for slot in layer.sources]
+        for index, slot in enumerate(layer.sources):
+            if slot and not slot.constant:
+                fed[str(index)], info = values[slot], slot.info
+                sources[index] = network.add_input(str(index), info.shape, info.data_type, info.quantization)
+        network.add_output("y", network.add_like(layer, sources).output)
+        results = runtime.load(optimize(network, [step.backend], passes=False)).run(fed)
+        if _worst([layer], results, values, tolerance).wrong:
+            return str(layer)
+    return f"{step.layers[0]}, but only when fused as {step_kinds(step)}"
+
+
+def _worst(
+    layers: Sequence[Layer[Any]],
+    results: Sequence[np.ndarray],
+    values: Mapping[OutputSlot, np.ndarray],
+    tolerance: float,
+) -> Difference:
+    is_exact = all(isinstance(layer, ProductLayer) or layer.is_view for layer in layers)
+    differences = []
+    for slot, result in zip(layers[-1].outputs, results, strict=True):
+        expected, info = np.asarray(values[slot]), slot.info
+        allowed = float(info.is_quantized and not is_exact)
+        if info.data_type.is_float:
+            has_halves = any(layer.output.info.data_type is DataType.FLOAT16 for layer in layers)
+            share = max(tolerance, _HALF_TOLERANCE) if has_halves else tolerance
+            allowed = share * float(np.abs(expected[np.isfinite(expected)]).max(initial=1))
+        differences.append(compare(np.asarray(result), expected, allowed))
+    return max(differences, key=lambda found: (found.wrong, found.largest))
+
+
+def compare(got: np.ndarray, expected: np.ndarray, allowed: float) -> Difference:
+    """Measure the difference. NaN matches only NaN, and an infinity only itself."""
+    with np.errstate(invalid="ignore"):
+        errors = np.nan_to_num(np.abs(got.astype(np.float64) - expected), nan=np.finfo(np.float64).max)
+    if got.dtype.kind != "f":
+        errors = np.maximum(errors, 1)  # neighbours among large integers are one float64
+    errors = np.where((got == expected) | (np.isnan(got) & np.isnan(expected)), 0, errors)
+    example = ""
+    if errors.any():
+        at = np.unravel_index(errors.argmax(), errors.shape)
+        example = f"at {list(map(int, at))} it gives {got[at]!s}, and CpuRef {expected[at]!s}"
+    return Difference(float(errors.max(initial=0)), allowed, int((errors > allowed).sum()), got.size, example)

@@ -1,0 +1,67 @@
+"""From a command's arguments to a model and something to run it on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.files.images import ImageOptions
+from armnn_py.files.inputs import read_inputs
+from armnn_py.formats.reading import naming, read_network
+from armnn_py.graph import Network
+from armnn_py.model import Model
+from armnn_py.tensor import TensorInfo
+
+#: Hears what is being done, how much of it is done, and the total.
+Progress = Callable[[str, int, int], None]
+Shapes = Sequence[Sequence[int]]
+
+
+def silent(what: str, done: int, total: int) -> None:
+    """Show no progress."""
+
+
+def shapes_by_name(network: Network, shapes: Shapes, order: Sequence[str] = ()) -> dict[str, Sequence[int]]:
+    """Match shapes to the inputs that a caller gives, in their own order or in another."""
+    states = {state.input for state in network.states}
+    names = order or [layer.name for layer in network.input_layers if layer.name not in states]
+    if shapes and len(shapes) != len(names):
+        raise InvalidArgumentError(f"got {len(shapes)} shapes for the inputs {', '.join(map(repr, names))}")
+    return dict(zip(names, shapes, strict=False))
+
+
+def load_shaped(
+    path: str, backends: Sequence[str] | None, shapes: Shapes, order: Sequence[str] = (), **options: Any
+) -> Model:
+    """Load a model, with its inputs' shapes given by position."""
+    network = read_network(path)
+    with naming(path):
+        return Model(network, backends, input_shapes=shapes_by_name(network, shapes, order), **options)
+
+
+def require_concrete(infos: Mapping[str, TensorInfo]) -> None:
+    """Refuse inputs whose size is open. An open batch, in front, is taken as 1."""
+    for name, info in infos.items():
+        if any(isinstance(size, str) for size in info.shape[1:]):
+            raise InvalidArgumentError(f"input {name!r} is {info}; give the shapes with -s")
+
+
+def sample_inputs(model: Model, files: Sequence[str] = ()) -> list[np.ndarray]:
+    """Read the inputs from files, or else make up the same ones each time."""
+    if files:
+        return [given.array for given in read_inputs(model.inputs, files, ImageOptions()).values()]
+    require_concrete(model.inputs)
+    rng = np.random.default_rng(0)
+    return [_random(rng, info) for info in model.inputs.values()]
+
+
+def _random(rng: np.random.Generator, info: TensorInfo) -> np.ndarray:
+    shape = [1 if isinstance(size, str) else size for size in info.shape]
+    if info.data_type.is_float:
+        return np.asarray(rng.uniform(-1, 1, shape), info.dtype)
+    if info.data_type.is_integer and (info.is_quantized or info.data_type.itemsize == 1):
+        return np.asarray(rng.integers(*info.data_type.limits, shape, endpoint=True), info.dtype)
+    return np.ones(shape, info.dtype)  # ids, masks and sizes, for which 1 is nearly always valid

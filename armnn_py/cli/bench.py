@@ -1,0 +1,109 @@
+"""``armnn-py bench``"""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from armnn_py.analysis.preparing import Shapes, load_shaped, sample_inputs
+from armnn_py.analysis.timing import peak_memory, percentiles, time_runs
+from armnn_py.cli import options
+from armnn_py.cli.terminal import print_json, progress, save_text, say, size_text
+from armnn_py.runtime import Profiler
+from armnn_py.runtime.work import multiply_adds
+
+_MOST_PROFILED_RUNS = 30
+
+
+@click.command("bench")
+@options.model
+@options.input_files
+@options.preferred_backends
+@click.option(
+    "-I", "--iterations", type=click.IntRange(1), help="Timed runs.  [default: as --seconds allows]"
+)
+@click.option(
+    "--seconds", type=click.FloatRange(0, 1e6), default=2, show_default=True, help="How long to time."
+)
+@click.option("--layers/--no-layers", default=True, help="Also time each layer.  [default: layers]")
+@click.option("--trace", type=Path, metavar="FILE", help="Save a trace for Perfetto or chrome://tracing.")
+@click.option("--armnn-json", type=Path, metavar="FILE", help="Save the profile in Arm NN's JSON.")
+@options.shapes
+@options.threads
+@options.fast_math
+@options.gpu
+@options.as_json
+def command(
+    model_path: str,
+    files: Sequence[str],
+    backends: list[str] | None,
+    iterations: int | None,
+    seconds: float,
+    layers: bool,
+    trace: Path | None,
+    armnn_json: Path | None,
+    shapes: Shapes,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Measure a model: load time, latency, memory, and each layer's time and GFLOPS.
+
+    The latency is that of plain runs. The layers are timed afterwards, one by one. With no INPUT, the inputs
+    are random. Loading is much faster the second time, from the disk cache.
+    """
+    backend_options = options.gpu_options(backends, settings)
+    with progress() as show:
+        started = time.perf_counter()
+        model = load_shaped(model_path, backends, shapes, backend_options=backend_options, **settings)
+        loading = time.perf_counter() - started
+        inputs = sample_inputs(model, files)
+        (first,) = time_runs(lambda: model.run(*inputs), 1)
+        times = time_runs(lambda: model.run(*inputs), iterations, seconds, show)
+        peak, profiler = peak_memory(), Profiler(model)
+        count = min(len(times), _MOST_PROFILED_RUNS) if layers or trace or armnn_json else 0
+        for done in range(count):
+            show("Timing layers", done, count)
+            profiler.run(*inputs)
+    for path, content in ((trace, profiler.as_chrome_trace), (armnn_json, profiler.as_armnn_json)):
+        if path:
+            save_text(path, json.dumps(content()))
+    loaded = model._variants.latest
+    assert loaded is not None
+    report = {
+        "model": model_path,
+        "backends": list(dict.fromkeys(step.backend for step in loaded.optimized.steps)),
+        "load_seconds": loading,
+        "first_run_seconds": first,
+        "runs": len(times),
+        "latency_seconds": percentiles(times),
+        "multiply_adds": sum(map(multiply_adds, loaded.optimized.steps)),
+        "working_bytes": loaded.working_bytes,
+        "peak_process_bytes": peak,
+        "steps": [
+            {**dataclasses.asdict(step), "seconds": step.median_seconds, "gflops": step.gflops}
+            for step in profiler.steps
+        ],
+    }
+    if as_json:
+        print_json(report)
+    else:
+        say(*([*profiler.summary().split("\n"), ""] if layers else []), *_totals(report))
+
+
+def _totals(report: Mapping[str, Any]) -> list[str]:
+    latency, peak = report["latency_seconds"], report["peak_process_bytes"]
+    spread = ", ".join(f"{name} {1e3 * value:.3f} ms" for name, value in latency.items())
+    gflops = 2 * report["multiply_adds"] / (1e9 * latency["p50"])
+    process = f"; the process peaked at {size_text(peak)}" if peak else ""
+    return [
+        f"loading {report['load_seconds']:.2f} s, first run {1e3 * report['first_run_seconds']:.2f} ms",
+        f"{report['runs']} runs on {' and '.join(report['backends']) or 'no backend'}: {spread}",
+        f"{report['multiply_adds']:,} multiply-adds, {gflops:.1f} GFLOPS",
+        f"working memory {size_text(report['working_bytes'])}{process}",
+    ]

@@ -1,0 +1,84 @@
+"""``armnn-py inspect``"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from armnn_py.analysis.drawing import WRITERS, boxes_of
+from armnn_py.analysis.inspection import Inspection
+from armnn_py.analysis.preparing import Shapes
+from armnn_py.cli import options
+from armnn_py.cli.terminal import print_json, progress, save_text, say, size_text
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.runtime.summary import lay_out, short_name
+
+
+@click.command("inspect")
+@options.model
+@options.preferred_backends
+@options.shapes
+@click.option("--graph", type=Path, metavar="FILE", help="Draw the network, as .svg, .html or .dot.")
+@click.option("--original", is_flag=True, help="Draw it as the file has it, before optimisation.")
+@options.as_json
+def command(
+    model_path: str,
+    backends: list[str] | None,
+    shapes: Shapes,
+    graph: Path | None,
+    original: bool,
+    as_json: bool,
+) -> None:
+    """Show a model's inputs, outputs, layers, size and work, and where each layer runs.
+
+    For a model that cannot run, it lists what is missing, and the exit status is 1.
+    """
+    if (graph or original) and not (graph and graph.suffix in WRITERS):
+        raise InvalidArgumentError(f"--graph: expected a name that ends in {', '.join(WRITERS)}")
+    with progress():
+        found = Inspection(model_path, backends, shapes)
+    (print_json if as_json else _print_report)(found.report)
+    if graph:
+        if original and found.network:
+            boxes = boxes_of(found.network)
+        elif found.optimized:
+            boxes = boxes_of(found.optimized.network, found.optimized.steps)
+        else:
+            hint = "; --original draws it as the file has it" if found.network else ""
+            raise InvalidArgumentError(f"{graph} is not drawn, as there is no optimised network{hint}")
+        save_text(graph, WRITERS[graph.suffix](boxes))
+    if found.report["missing"]:
+        raise SystemExit(1)
+
+
+def _print_report(report: Mapping[str, Any]) -> None:
+    for role in ("input", "output"):
+        for tensor in report[f"{role}s"]:
+            form = (
+                f"{tensor['dtype']}[{', '.join(map(str, tensor['shape']))}]" if tensor["dtype"] else "unknown"
+            )
+            if scales := tensor["scales"]:
+                single = f", scale {scales[0]:.6g}, zero point {tensor['zero_points'][0]}"
+                form += single if len(scales) == 1 else f", {len(scales)} scales"
+            say(f"{role} {tensor['name']}: {form}")
+    if report["parameters"] is not None:
+        say("operators: " + ", ".join(f"{count} {kind}" for kind, count in report["operators"].items()))
+        say(f"parameters: {report['parameters']:,} in {size_text(report['parameter_bytes'])}")
+    if report["steps"]:
+        say(
+            f"multiply-adds: {report['multiply_adds']:,}",
+            f"working memory: {size_text(report['working_bytes'])}",
+        )
+        rows = [("name", "layers", "output", "multiply-adds", "backend", "kernel")]
+        for step in report["steps"]:
+            refusals = "".join(f"  (not {name}: {reason})" for name, reason in step["refusals"].items())
+            work = f"{step['multiply_adds']:,}" if step["multiply_adds"] else "-"
+            name, kernel = short_name(step["name"]), step["kernel"] + refusals
+            rows.append((name, step["layers"], step["output"], work, step["backend"], kernel))
+        say("", *lay_out(rows, right=(3,)))
+    say(*report["notes"])
+    if report["missing"]:
+        say("It cannot run:", *(f"  {problem}" for problem in report["missing"]))

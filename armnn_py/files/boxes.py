@@ -1,0 +1,64 @@
+"""The boxes that a detection model finds, and a picture with them drawn in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.files.images import open_picture
+from armnn_py.graph import Network
+from armnn_py.layers import DetectionPostProcessLayer
+from armnn_py.runtime.summary import printable
+
+_COLOURS = ("#ffd43b", "#69db7c", "#74c0fc", "#ff8787", "#e599f7", "#63e6be", "#ffa94d")
+
+
+def find_detections(
+    network: Network, arrays: Sequence[np.ndarray], labels: Mapping[int, str], threshold: float
+) -> list[dict[str, Any]] | None:
+    """Read the outputs that come from a DetectionPostProcess layer; give ``None`` if there are none."""
+    found = {
+        slot.index: array
+        for slot, array in zip((layer.inputs[0] for layer in network.output_layers), arrays, strict=False)
+        if isinstance(slot.layer, DetectionPostProcessLayer)
+    }
+    if not found.keys() >= {0, 1, 2}:
+        return None
+    background = labels.get(0, "").lower().strip("_") in ("background", "???")
+    return [
+        {
+            "index": int(i),
+            "label": labels.get(int(i) + background),
+            "score": float(score),
+            "box": box.tolist(),
+        }
+        for box, i, score in zip(found[0][0], found[1][0], found[2][0], strict=True)
+        if score >= threshold and box.any() and np.isfinite([*box, score]).all()
+    ]
+
+
+def draw_boxes(source: Path, detections: Sequence[Mapping[str, Any]], destination: Path) -> None:
+    """Save a picture with boxes, which are top, left, bottom and right as shares of its size."""
+    from PIL import ImageDraw, ImageFont
+
+    image = open_picture(source).convert("RGB")
+    pen, size = ImageDraw.Draw(image), max(11, max(image.size) // 50)
+    font = ImageFont.load_default(size)
+    for found in reversed(detections):  # the best ends up on top
+        corners = np.clip(found["box"], 0, 1).reshape(2, 2) * (image.height, image.width)
+        top, left, bottom, right = np.sort(corners, axis=0).ravel().tolist()
+        colour = _COLOURS[found["index"] % len(_COLOURS)]
+        pen.rectangle((left, top, right, bottom), outline=colour, width=max(2, size // 6))
+        text = printable(f"{found['label'] or found['index']} {found['score']:.2f}")
+        width, top = pen.textlength(text, font) + 4, max(0, top - size - 3)
+        left = max(0, min(left, image.width - width))
+        pen.rectangle((left, top, left + width, top + size + 3), fill=colour)
+        pen.text((left + 2, top), text, "black", font)
+    try:
+        image.save(destination)
+    except (OSError, ValueError, KeyError) as error:
+        raise InvalidArgumentError(f"{destination}: cannot be written ({error})") from None
