@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 from armnn_py.backends import registry
 from armnn_py.cli import main
+from armnn_py.formats.onnx import CONVERTERS
 from armnn_py.graph.layer import LAYER_TYPES
 from armnn_py.spec.examples import run_doctests
 
@@ -37,8 +38,8 @@ def check_commands(session):
 
 @pytest.fixture(autouse=True)
 def registries():
-    """Forget the layers and backends that a page defines."""
-    with mock.patch.dict(LAYER_TYPES), mock.patch.dict(registry._backends):
+    """Forget the layers, backends and operators that a page defines."""
+    with mock.patch.dict(LAYER_TYPES), mock.patch.dict(registry._backends), mock.patch.dict(CONVERTERS):
         yield
 
 

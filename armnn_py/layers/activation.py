@@ -83,7 +83,7 @@ class ActivationLayer(Layer[ActivationDescriptor]):
     function         :math:`y`                                                        usual a, b
     ================ ================================================================ ==============
     ``sigmoid``      :math:`1 / (1 + e^{-x})`
-    ``tanh``         :math:`a \tanh(b x)`                                             1, 1
+    ``tanh``         :math:`a\,\tanh(b x)`                                            1, 1
     ``linear``       :math:`a x + b`                                                  1, 0
     ``relu``         :math:`\max(x, 0)`
     ``bounded_relu`` :math:`\min(\max(x, b), a)`                                      6, 0

@@ -55,9 +55,9 @@ class SpaceToBatchNdLayer(MovementLayer[SpaceToBatchNdDescriptor]):
     --------
     >>> net = ann.Network()
     >>> x = net.add_input("x", (1, 5, 1), "int32")
-    >>> net.add_output("y", net.add_space_to_batch_nd(x, block_shape=[2], padding=[(0, 1)]))
+    >>> net.add_output("y", net.add_space_to_batch_nd(x, block_shape=[2], padding=[(1, 0)]))
     >>> ann.Model(net).run(np.int32([1, 2, 3, 4, 5]).reshape(1, 5, 1))[0][..., 0].tolist()
-    [[1, 3, 5], [2, 4, 0]]
+    [[0, 2, 4], [1, 3, 5]]
     """
 
     def infer_outputs(self, x: TensorInfo) -> list[TensorInfo]:

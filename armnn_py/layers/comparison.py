@@ -50,7 +50,9 @@ class ComparisonDescriptor(Descriptor):
 
 
 class ComparisonLayer(Layer[ComparisonDescriptor]):
-    """Compare two tensors element by element, broadcasting them as NumPy does, and give bool.
+    r"""Compare two tensors element by element, broadcasting them as NumPy does, and give bool.
+
+    .. math:: y_i = (a_i \circ b_i), \qquad \circ \in \{=, \ne, <, \le, >, \ge\}
 
     Quantised elements are compared as the float32 numbers that they stand for, and plain integers exactly.
     Every comparison with NaN is false, except for ``not_equal``. False is less than true.
@@ -79,7 +81,9 @@ class ComparisonLayer(Layer[ComparisonDescriptor]):
 
 
 class SelectLayer(Layer[Descriptor]):
-    """Take each element from ``a`` where a condition holds, and from ``b`` elsewhere. All three broadcast.
+    r"""Take each element from ``a`` where a condition holds, and from ``b`` elsewhere. All three broadcast.
+
+    .. math:: y_i = \begin{cases} a_i & \mathrm{condition}_i \\ b_i & \mathrm{otherwise} \end{cases}
 
     The output's elements are like those of ``a`` by default. Real elements of another kind are converted,
     with one rounding.

@@ -29,7 +29,11 @@ class ConcatDescriptor(Descriptor):
 
 
 class ConcatLayer(MovementLayer[ConcatDescriptor]):
-    """Join tensors end to end along an axis that they have.
+    r"""Join tensors end to end along an axis that they have.
+
+    .. math:: y_{p,\; n_0 + \cdots + n_{k-1} + i,\; q} = x^{(k)}_{p,\,i,\,q}
+
+    Input :math:`k` has the size :math:`n_k` along the axis.
 
     Each input may have its own quantisation. The output's is that of the first, unless another is asked for.
 
@@ -74,7 +78,9 @@ class StackDescriptor(Descriptor):
 
 
 class StackLayer(MovementLayer[StackDescriptor]):
-    """Join tensors of one shape along a new axis.
+    r"""Join tensors of one shape along a new axis.
+
+    .. math:: y_{p,\,k,\,q} = x^{(k)}_{p,\,q}
 
     Constraints
     -----------

@@ -64,7 +64,9 @@ class PadDescriptor(Descriptor):
 
 
 class PadLayer(MovementLayer[PadDescriptor]):
-    """Add elements before and after each axis: a constant, or copies of the input's own.
+    r"""Add elements before and after each axis: a constant, or copies of the input's own.
+
+    .. math:: y_{\mathrm{before} + i} = x_i
 
     Padding may be longer than its axis; the mirrored or wrapped pattern then repeats.
 

@@ -14,8 +14,8 @@ class ProductLayer(Layer[DescriptorT], abstract=True):
     r"""The base of the layers that sum products of an input and weights, then add a bias.
 
     Floats are summed in float32 or better. Integers, with their zero points subtracted, are summed exactly
-    in int32 (int64 if either is 16-bit), wrapping on overflow. The stored bias joins that sum as it is, so its
-    unit is :math:`s_x s_w`. With :math:`m = \mathrm{float32}(s_x s_w / s_y)`, a quantised output is
+    in int32 (int64 if either is 16-bit), wrapping on overflow. The stored bias joins that sum as it is, so
+    its unit is :math:`s_x s_w`. With :math:`m = \mathrm{float32}(s_x s_w / s_y)`, a quantised output is
 
     .. math:: y = \mathrm{saturate}(\mathrm{round}(\mathrm{float32}(\mathrm{sum}) \cdot m) + z_y)
 

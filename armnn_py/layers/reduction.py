@@ -131,7 +131,9 @@ class ReduceDescriptor(Descriptor):
 
 
 class ReduceLayer(ReductionLayer[ReduceDescriptor]):
-    """Give the sum, maximum, minimum or product of a tensor over some of its axes.
+    r"""Give the sum, maximum, minimum or product of a tensor over some of its axes.
+
+    .. math:: y_p = \sum_r x_{p,r}, \qquad \max_r x_{p,r}, \qquad \min_r x_{p,r}, \qquad \prod_r x_{p,r}
 
     NaN comes through all four. Plain integers wrap on overflow. On bool, ``max`` is "any" and ``min`` is
     "all". With no elements the sum is 0, the product is 1, the maximum is the lowest value of the type
@@ -187,7 +189,11 @@ class ArgMinMaxDescriptor(Descriptor):
 
 
 class ArgMinMaxLayer(Layer[ArgMinMaxDescriptor]):
-    """Give the position of the smallest or largest element along an axis, which is dropped.
+    r"""Give the position of the smallest or largest element along an axis, which is dropped.
+
+    .. math:: y_{p,\,q} = \min \{\, i : x_{p,i,q} = \max_j x_{p,j,q} \,\}
+
+    That is the first of the largest; ``last_index`` asks for the last.
 
     The output is int32 unless ``dtype`` asks for int64. NaN is more extreme than any number, in either
     direction, as in NumPy.

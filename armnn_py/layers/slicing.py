@@ -78,7 +78,9 @@ class SplitterDescriptor(Descriptor):
 
 
 class SplitterLayer(MovementLayer[SplitterDescriptor]):
-    """Take several boxes, or views, out of a tensor, each as an output. They may overlap or leave gaps.
+    r"""Take several boxes, or views, out of a tensor, each as an output. They may overlap or leave gaps.
+
+    .. math:: y^{(k)}_i = x_{\mathrm{origins}_k + i}
 
     Constraints
     -----------
@@ -141,7 +143,9 @@ class StridedSliceDescriptor(Descriptor):
 
 
 class StridedSliceLayer(MovementLayer[StridedSliceDescriptor]):
-    """Index a tensor as Python does, with a slice ``begin:end:stride`` for each entry.
+    r"""Index a tensor as Python does, with a slice ``begin:end:stride`` for each entry.
+
+    .. math:: y_i = x_{\mathrm{begin} + i \cdot \mathrm{stride}}
 
     A negative position counts from the end, one out of range is clamped, and a negative stride goes
     backwards. Axes after the last entry are taken whole. Where an entry is in several masks, an ellipsis

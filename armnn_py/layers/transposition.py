@@ -27,7 +27,9 @@ class TransposeDescriptor(Descriptor):
 
 
 class TransposeLayer(MovementLayer[TransposeDescriptor]):
-    """Reorder the axes of a tensor, as ``numpy.transpose`` does.
+    r"""Reorder the axes of a tensor, as ``numpy.transpose`` does.
+
+    .. math:: y_j = x_i, \qquad j_k = i_{\mathrm{axes}_k}
 
     A tensor that is quantised per axis is taken too, if it is not to be converted. Its scales move with
     their axis.
@@ -72,7 +74,9 @@ class PermuteDescriptor(Descriptor):
 
 
 class PermuteLayer(MovementLayer[PermuteDescriptor]):
-    """Send each axis of a tensor to a new place: :class:`TransposeLayer` with the inverse permutation.
+    r"""Send each axis of a tensor to a new place: :class:`TransposeLayer` with the inverse permutation.
+
+    .. math:: y_j = x_i, \qquad j_{\mathrm{mappings}_k} = i_k
 
     Constraints
     -----------
@@ -123,7 +127,9 @@ class ReverseDescriptor(Descriptor):
 
 
 class ReverseLayer(MovementLayer[ReverseDescriptor]):
-    """Reverse the order of the elements along some axes, as ``numpy.flip`` does.
+    r"""Reverse the order of the elements along some axes, as ``numpy.flip`` does.
+
+    .. math:: y_{p,\,i,\,q} = x_{p,\,n - 1 - i,\,q}
 
     Constraints
     -----------

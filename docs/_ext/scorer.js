@@ -1,8 +1,9 @@
-// Sphinx's usual weights, but the page of the very class that is sought comes before members of that name.
+// Sphinx's usual weights, but the page of the very class that is sought comes first, then the layer of that name.
 var Scorer = {
   score: ([page, , , , score]) => {
     const query = (new URLSearchParams(window.location.search).get("q") || "").trim();
-    return page.toLowerCase().endsWith(`.${query.toLowerCase()}`) ? score + 100 : score;
+    const isNamed = (name) => page.toLowerCase().endsWith(`.${name.toLowerCase()}`);
+    return score + (isNamed(query) ? 100 : isNamed(`${query}Layer`) ? 50 : 0);
   },
   objNameMatch: 11,
   objPartialMatch: 6,

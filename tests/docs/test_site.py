@@ -13,6 +13,7 @@ from urllib.parse import unquote, urldefrag
 
 import pytest
 
+from armnn_py.layers import PaddingMode
 from armnn_py.spec.catalog import public_entries
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -32,6 +33,7 @@ def test_site(tmp_path):
 
     pages = {path: path.read_text("utf-8") for path in site.rglob("*.html")}
     check_every_class_has_a_page(site, pages)
+    check_generated_parts(site, pages)
     check_links(pages)
 
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -45,6 +47,21 @@ def check_every_class_has_a_page(site, pages):
         assert f'id="{entry.path}"' in pages[site / "reference" / f"{entry.path}.html"]
         for index in ("classes", entry.packages[0], *["tree"] * entry.is_class):
             assert f'href="{entry.path}.html#' in pages[site / "reference" / f"{index}.html"]
+
+
+def check_generated_parts(site, pages):
+    def page(name):
+        return pages[site / "reference" / f"armnn_py.{name}.html"]
+
+    assert "__kernel" in page(f"backends.opencl.{SOUGHT}")
+    assert "LLVM IR" in page("layers.SoftmaxLayer")
+    assert "RefSoftmaxWorkload.html" in page("layers.SoftmaxLayer")
+    assert "_below_maximum" in page("backends.reference.RefSoftmaxWorkload")
+    assert "halves rounded to even" in page("layers.Convolution2dLayer")
+    assert page("layers.PadLayer").count("<figure>") == len(PaddingMode)
+    assert "ReduceSum" in page("layers.ReduceLayer") and "ReduceSum" not in page("layers.MeanLayer")
+    for path, text in pages.items():
+        assert not re.findall(r'id="armnn_py[\w.]*\._[a-zA-Z]\w*', text), f"{path} shows a private name"
 
 
 def check_links(pages):
@@ -88,7 +105,8 @@ def browse(site, chromium):
 
         page.set_viewport_size(PHONE)
         kinds = ["classes", "tree", "support", "operators", "armnn_py.layers", "armnn_py.Model", LONGEST.path]
-        kinds += ["armnn_py.layers.ActivationLayer", "armnn_py.layers.Convolution2dLayer"]
+        kinds += ["armnn_py.layers.ActivationLayer", "armnn_py.layers.Convolution2dLayer", "cpp-names"]
+        kinds += ["armnn_py.layers.SpaceToDepthLayer", "armnn_py.backends.reference.RefPadWorkload"]
         for path in [*site.glob("*.html"), *(site / "reference" / f"{name}.html" for name in kinds)]:
             page.goto(path.as_uri())
             assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path

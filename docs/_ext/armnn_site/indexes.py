@@ -6,8 +6,7 @@ import itertools
 from types import ModuleType
 
 from armnn_py.spec.catalog import Entry, public_entries, public_packages
-from armnn_site import rst, trees
-from armnn_site.class_pages import armnn_name
+from armnn_site import cpp_names, rst, trees
 
 #: Long packages are grouped by the ends of their names.
 _GROUPS = {
@@ -25,7 +24,7 @@ def pages() -> dict[str, str]:
         "classes": _alphabet(),
         "packages": _packages(),
         "tree": rst.page("Inheritance tree", trees.forest()),
-        "cpp-names": _cpp_names(),
+        "cpp-names": cpp_names.page(),
         **{package.__name__: _package(package) for package in public_packages()},
     }
 
@@ -37,7 +36,9 @@ def _alphabet() -> str:
         for letter, entries in letters
     ]
     others = "Every public name. See them also :doc:`by package <packages>` or :doc:`as a tree <tree>`."
-    return rst.page("Classes from A to Z", others, *sections)
+    initials = dict.fromkeys(entry.name[0].upper() for entry in public_entries())
+    jumps = rst.bullets([f"`{letter}`_" for letter in initials], "letters")
+    return rst.page("Classes from A to Z", others, jumps, *sections)
 
 
 def _packages() -> str:
@@ -73,13 +74,3 @@ def _package(package: ModuleType) -> str:
         *sections,
         rst.section("Constants", *data),
     )
-
-
-def _cpp_names() -> str:
-    named = [(name, entry) for entry in public_entries() if (name := armnn_name(entry.value))]
-    rows = sorted((f"``{name}``", rst.link(entry.value)) for name, entry in named)
-    rest = (
-        "Layers, descriptors and workloads that are not listed keep Arm NN's name, if Arm NN has them. "
-        "Members are in snake case: ``AddConvolution2dLayer`` is ``add_convolution2d``."
-    )
-    return rst.page("Arm NN's C++ names", rest, rst.table(["Arm NN", "here"], rows))

@@ -5,14 +5,15 @@ from __future__ import annotations
 import dataclasses
 import enum
 import inspect
+import re
 import typing
 from typing import Any
 
+from armnn_py.backends import get_backend
 from armnn_py.graph import Layer
 from armnn_py.graph.layer import LAYER_TYPES
-from armnn_py.layers import ActivationLayer
 from armnn_py.spec.examples import REFERENCE
-from armnn_site import figures, listings, matrices, operators, rst, support
+from armnn_site import listings, matrices, operators, rst, support, trees
 from armnn_site.references import attribute_comment
 
 LayerType = type[Layer[Any]]
@@ -49,6 +50,18 @@ def usage(layer_type: LayerType) -> str:
     )
 
 
+def inherited_rules(layer_type: LayerType) -> list[str]:
+    """Give what the layer's abstract bases say beyond their summaries, such as how results are rounded."""
+    lines = []
+    for base in reversed(trees.ancestors(layer_type)):
+        if base is Layer or base in LAYER_TYPES.values():
+            continue
+        description = re.split(r"^\w+\n-+$", inspect.cleandoc(base.__doc__), flags=re.M)[0]
+        if rules := description.partition("\n\n")[2].strip():
+            lines.append(rst.join(rst.directive("rubric", f"As every {rst.link(base)}"), rules))
+    return lines
+
+
 def constraints(layer_type: LayerType) -> str:
     """List the rules that errors quote, the inherited ones too."""
     rules = sorted(layer_type.constraints().items(), key=lambda rule: int(rule[0][1:]))
@@ -75,7 +88,6 @@ def sections(layer_type: LayerType) -> str:
     example = support.example_layer(layer_type)
     generated = [listings.generated_code(example, backend) for backend in support.layer_supports()]
     return rst.join(
-        rst.section("Curves", figures.activation_curves() if layer_type is ActivationLayer else ""),
         rst.section("Support", matrices.layer_table(layer_type, support.layer_supports())),
         rst.section("Operators", operators.that_become(layer_type)),
         rst.section("Workloads", _workloads(layer_type)),
@@ -89,17 +101,13 @@ def _workloads(layer_type: LayerType) -> str:
     for backend, layer_support in support.layer_supports().items():
         declared = [workload for workload in layer_support.workloads if workload.layer_type is layer_type]
         workloads = dict.fromkeys([*declared, *filter(None, map(layer_support.workload_type, forms))])
-        rows.append((f"``{backend}``", ", ".join(map(rst.link, workloads)) or "none"))
+        links = [rst.link(workload) for workload in workloads if workload in rst.entries_by_value()]
+        unnamed = f"compiled by {rst.link(type(get_backend(backend)))}" if workloads else "none"
+        rows.append((f"``{backend}``", ", ".join(links) or unnamed))
         if backend == REFERENCE:
-            formulas = list(dict.fromkeys(map(_computation, workloads)))
+            formulas = list(dict.fromkeys(map(listings.numpy_source, workloads)))
     return rst.join(
         rst.table(["backend", "workloads"], rows),
         f"The other backends are tested against ``{REFERENCE}``, which computes:" if formulas else "",
         *formulas,
     )
-
-
-def _computation(workload: type) -> str:
-    """List the class in which a reference workload's ``compute`` is written."""
-    owner = next((base for base in workload.__mro__ if "compute" in vars(base)), workload)
-    return rst.directive("code-block", "python", inspect.getsource(owner).strip())

@@ -1,9 +1,13 @@
-"""The code that the compiled backends generate for a layer's example. No device is needed to write it."""
+"""Code on a page: CpuRef's NumPy, and what the other backends generate, which needs no device."""
 
 from __future__ import annotations
 
+import ast
 import functools
 import html
+import inspect
+import sys
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
@@ -67,3 +71,34 @@ def _fold(title: str, source: str, lexer: str) -> str:
     rest = f"<p>And {len(lines) - _MOST_LINES} more lines.</p>" if len(lines) > _MOST_LINES else ""
     fold = f'<details class="listing"><summary>{html.escape(title)}</summary>{code}{rest}</details>'
     return rst.directive("raw", "html", fold.replace("\n", "&#10;"))
+
+
+@functools.cache
+def numpy_source(workload: type) -> str:
+    """List the methods that compute a reference workload's result, and the helpers that they name."""
+    owner = next((base for base in workload.__mro__ if "compute" in vars(base)), workload)
+    lines, definitions = _definitions(owner.__module__)
+    methods = [part for part in definitions[owner.__name__].body if isinstance(part, ast.FunctionDef)]
+    shown: list[ast.stmt] = list(methods)
+    for part in shown:  # it grows, so that the helpers of helpers are found too
+        names = dict.fromkeys(node.id for node in ast.walk(part) if isinstance(node, ast.Name))
+        helpers = [definitions[name] for name in names if name in definitions]
+        shown += [h for h in helpers if h not in shown and not isinstance(h, ast.ClassDef)]
+    sources = []
+    for part in shown:
+        first = min(node.lineno for node in (part, *getattr(part, "decorator_list", ())))
+        sources.append(textwrap.dedent("\n".join(lines[first - 1 : part.end_lineno])))
+    return rst.directive("code-block", "python", "\n\n".join(sources)) if sources else ""
+
+
+@functools.cache
+def _definitions(module: str) -> tuple[list[str], dict[str, Any]]:
+    """Give a module's lines, and its classes, functions and annotated tables by name."""
+    source = inspect.getsource(sys.modules[module])
+    found: dict[str, Any] = {}
+    for part in ast.parse(source).body:
+        if isinstance(part, ast.ClassDef | ast.FunctionDef):
+            found[part.name] = part
+        elif isinstance(part, ast.AnnAssign):
+            found[ast.unparse(part.target)] = part
+    return source.split("\n"), found

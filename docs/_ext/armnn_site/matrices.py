@@ -20,6 +20,10 @@ def _short_link(layer_type: Any) -> str:
     return f":py:class:`{layer_type.kind} <{layer_type.__name__}>`"
 
 
+def _short_links(layer_types: Collection[type], separator: str) -> str:
+    return separator.join(sorted(map(_short_link, layer_types)))
+
+
 def _cells(layer_type: type[Layer[Any]], backend: str) -> list[str]:
     answers = support.answers(layer_type, backend)
     return [_MARKS.get(answers.get(name, ""), "") for name in support.ELEMENTS]
@@ -54,14 +58,15 @@ def _operators_page() -> str:
     lists = []
     for name, table in operators.tables().items():
         rows = [
-            (f"``{operator}``", ", ".join(sorted(map(_short_link, layers))))
+            (f"``{operator}``", _short_links(layers.becomes, " or "), _short_links(layers.uses, ", "))
             for operator, layers in sorted(table.items())
         ]
         method = f"{len(rows)} operators. {operators.METHODS[name]}"
-        lists.append(rst.section(name, method, rst.table(["operator", "layers"], rows)))
+        lists.append(rst.section(name, method, rst.table(["operator", "becomes", "may use"], rows)))
     promise = (
         "These are the rows of the importers' tables. A model with other operators raises an "
-        ":py:class:`UnsupportedError` that lists them all; so does an option that is not implemented."
+        ":py:class:`UnsupportedError` that lists them all; so does an option that is not implemented. "
+        "An operator with no layer passes its input on, or is worked out when the shapes are known."
     )
     return rst.page("TFLite and ONNX operators", promise, *lists)
 
