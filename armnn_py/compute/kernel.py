@@ -109,6 +109,7 @@ class KernelLimitError(LimitError):
     """Carries a refusal, with its kernel, to the backend, which knows the kernel's layer."""
 
 
+@functools.cache
 def _operand_fields(kind: type) -> list[str]:
     return [f.name for f in dataclasses.fields(kind) if "Operand" in str(f.type) or "Result" in str(f.type)]
 
