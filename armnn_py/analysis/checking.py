@@ -14,6 +14,7 @@ import numpy as np
 from armnn_py.analysis.preparing import Progress, silent
 from armnn_py.backends.reference.backend import evaluate
 from armnn_py.graph import Layer, Network, OutputSlot
+from armnn_py.layers import ActivationLayer
 from armnn_py.layers.product import ProductLayer
 from armnn_py.model import Model
 from armnn_py.optimizer import Step, optimize
@@ -115,13 +116,20 @@ def _culprit(step: Step, values: Values, runtime: Runtime, tolerance: float) -> 
     return f"{step.layers[0]}, but only when fused as {step_kinds(step)}"
 
 
+def _is_exact(layer: Layer[Any]) -> bool:
+    """Tell whether a layer's quantised result is the same, bit for bit, on every backend."""
+    if isinstance(layer, ActivationLayer):
+        return layer.bounds is not None and layer.output.info.same_elements(layer.inputs[0].info)
+    return isinstance(layer, ProductLayer) or layer.is_view
+
+
 def _worst(
     layers: Sequence[Layer[Any]],
     results: Sequence[np.ndarray],
     values: Mapping[OutputSlot, np.ndarray],
     tolerance: float,
 ) -> Difference:
-    is_exact = all(isinstance(layer, ProductLayer) or layer.is_view for layer in layers)
+    is_exact = all(map(_is_exact, layers))
     differences = []
     for slot, result in zip(layers[-1].outputs, results, strict=True):
         expected, info = np.asarray(values[slot]), slot.info

@@ -1,0 +1,160 @@
+import json
+import shutil
+import wave
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import onnx
+import pytest
+from click.testing import CliRunner
+
+from armnn_py.backends.compiled import workload
+from armnn_py.cli import main
+from armnn_py.samples import DIGITS_ONNX, DIGITS_TFLITE, SEVEN
+from tests.shared import SHARED, needs_shared
+
+HOSTILE = '</text><script>&"\\N[red]\x1b[2J\n'
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def report(*arguments):
+    return json.loads(invoke(*arguments, "--json").stdout)
+
+
+def save(body, name="m.onnx", shape="1, 3", node_name="node"):
+    graph = f"g (float[{shape}] x) => (float[{shape}] y) {{{body}}}"
+    model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["" : 17]> {graph}')
+    model.graph.node[0].name = node_name
+    onnx.save(model, name)
+    return name
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"\xef\xbb\xbf1\r\n\r\n2.5\r\n-3e0",
+        b"1,2.5;-3",
+        b"1:2.5:-3",
+        b"0: 1\n1: 2.5\n2: -3",
+        b"495: 1 2.5 -3 ",
+        b"y, Float32 : 1 2.5 -3",
+        "[1, 2.5, -3]".encode("utf-16"),
+    ],
+)
+def test_text_as_people_save_it(data):
+    Path("x.txt").write_bytes(data)
+    invoke(
+        "run",
+        "-m",
+        save("y = Neg(x)"),
+        *["-f", "onnx-binary", "-c", "CpuRef", "CpuAcc", "-i", "x", "-d", "x.txt", "-w", "y.txt", "-I", "3"],
+    )
+    assert Path("y.txt").read_text() == "y: -1.0 -2.5 3.0 \n"
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "message"),
+    [
+        ("1\n\n2 1_0", "", "x.txt, line 3: '1_0' is not a number"),
+        ("1 2", "", "it has 2 numbers"),
+        ("1 2 3", "-f tflite-binary", "the format is onnx"),
+        ("1 2 3", "--tuning-level 1", "is for GpuAcc"),
+        ("1 2 3", "--draw a.png", "--draw needs a picture"),
+    ],
+)
+def test_a_mistake_is_named(text, flags, message):
+    Path("x.txt").write_text(text)
+    assert message in invoke("run", save("y = Neg(x)"), "x.txt", *flags.split()).stderr
+
+
+def test_quantising_and_inner_tensors():
+    Path("x.txt").write_text("0.2 " * 784)
+    assert "line 1: '0.2' is no int8; -q" in invoke("run", DIGITS_TFLITE, "x.txt").stderr
+    invoke("run", DIGITS_TFLITE, "x.txt", "-q", "-l", "-o", "image", "--output", "y.npy")
+    np.testing.assert_allclose(np.load("y.npy"), np.full((1, 28, 28, 1), 0.2), atol=0.5 / 255)
+
+
+def test_stereo_sound_fills_an_open_length():
+    with wave.open("x.wav", "wb") as file:
+        file.setparams((2, 2, 16000, 0, "NONE", ""))
+        file.writeframes(np.int16([16384, 0, -32768, -32768]).tobytes())
+    assert report("run", save("y = Neg(x)", shape="1, n"), "x.wav")["outputs"][0]["first_values"] == [
+        -0.25,
+        1,
+    ]
+
+
+def test_a_stray_file_in_a_folder_spares_the_others():
+    Path("in").mkdir()
+    Path("in/notes.txt").write_text("hello")
+    shutil.copy(SEVEN, "in")
+    stray, seven = report("run", DIGITS_TFLITE, "in", "--output", "out")
+    assert "'hello' is not a number" in stray["error"] and seven["outputs"][0]["top"][0][0]["index"] == 7
+    assert np.load("out/seven.png.npz")["scores"].argmax() == 7
+
+
+@needs_shared
+def test_cars_are_found_and_drawn():
+    model, photo = (
+        SHARED / "models" / name for name in ("ssd_mobilenet_v1_uint8.tflite", "photos/traffic.png")
+    )
+    found = report("run", model, photo, "--draw", "cars.png")["detections"]
+    assert {box["label"] for box in found} == {"car"} and Path("cars.png").exists()
+
+
+def test_inspect_lists_all_that_is_missing():
+    result = invoke("inspect", save("a = Frob(x)\n y = Nicate(a)"))
+    assert result.exit_code == 1 and "Frob" in result.stdout and "Nicate" in result.stdout
+    twice = save("a = Transpose<perm=[0, 0]>(x)\n b = Softmax<axis=7>(x)\n y = Add(a, b)")
+    assert len(report("inspect", twice)["missing"]) == 2
+
+
+@pytest.mark.parametrize("flags", [[], ["--original"]])
+def test_names_stay_text(flags):
+    model = save("y = Neg(x)", node_name=HOSTILE)
+    for suffix in ("svg", "html", "dot"):
+        assert "\x1b" not in invoke("inspect", model, "--graph", f"g.{suffix}", *flags).stdout
+    assert r'</text><script>&"\N[red]\x1b[2J\n' in ElementTree.parse("g.svg").getroot().itertext()
+    assert "<script" not in Path("g.html").read_text()
+    assert r"&amp;\"\\N[red]\\x1b[2J\\n" in Path("g.dot").read_text()
+    assert report("inspect", model)["steps"][0]["name"] == HOSTILE
+    assert r"[red]\x1b[2J" in invoke("bench", model, "-I", 1).stdout
+    assert r"[red]\x1b[2J" in invoke("check", model, "--all").stdout
+
+
+def test_bench_counts_and_saves():
+    found = report("bench", DIGITS_TFLITE, "-I", 7, "--trace", "trace.json", "--armnn-json", "armnn.json")
+    assert (found["runs"], found["multiply_adds"]) == (7, 24 * 24 * 16 * 25 + 10 * 10 * 32 * 144 + 8000)
+    assert len(json.loads(Path("trace.json").read_text())["traceEvents"]) == 7 * (1 + len(found["steps"]))
+    assert list(json.loads(Path("armnn.json").read_text())) == ["ArmNN"]
+
+
+def test_check_names_the_broken_layer_of_a_fused_step(monkeypatch):
+    model, real = save("a = Neg(x)\n b = Abs(a)\n y = Sqrt(b)"), workload.CompiledWorkloadFactory._plan
+    assert report("check", model)["first_wrong"] is None and invoke("check", DIGITS_ONNX).exit_code == 0
+
+    def plan(factory, made):
+        """Launch nothing for a step that has the square root, which leaves its output unwritten."""
+        is_broken = any("sqrt" in repr(layer.descriptor) for layer in (made.layer, *made.tail))
+        return [] if is_broken else real(factory, made)
+
+    monkeypatch.setattr(workload.CompiledWorkloadFactory, "_plan", plan)
+    found = report("check", model)
+    (step,) = found["steps"]
+    assert step["name"] == "node" and "'node'" not in found["first_wrong"]
+
+
+def test_tuning_is_saved_and_read():
+    model = save("t = Transpose(x)\n s = MatMul(x, t)\n y = MatMul(s, x)", shape="8, 8")
+    assert report("tune", model, "--tuning-file", "t.json", "--tuning-level", "rapid")["tuned_seconds"] > 0
+    assert any(json.loads(Path("t.json").read_text())["devices"].values())
+    assert report("run", model, "-c", "GpuAcc", "--tuning-path", "t.json")["backends"] == ["GpuAcc"]
