@@ -82,7 +82,8 @@ class Kernel:
                 )
             return [bind(item) for item in value] if isinstance(value, tuple) else None
 
-        return {name: bind(getattr(self, name)) for name in _operand_fields(type(self))}
+        kind: type = type(self)
+        return {name: bind(getattr(self, name)) for name in _operand_fields(kind)}
 
     def trace(self, k: Builder) -> None:
         """Write the whole kernel through a builder."""

@@ -105,7 +105,7 @@ class Layer(Generic[DescriptorT]):
         for source in sources:
             if source is not None and (source.known_info is None or not source.known_info.is_concrete):
                 return [None] * self.output_count()
-            given.append(source and source.known_info)
+            given.append(None if source is None else source.known_info)
         try:
             infos = self.infer_outputs(*given)
         except InvalidArgumentError as error:

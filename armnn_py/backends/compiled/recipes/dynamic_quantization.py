@@ -11,7 +11,7 @@ from armnn_py.compute.kernels import dynamic_quantization as formulas
 from armnn_py.compute.result import Formula, Result, Stage
 from armnn_py.tensor import ConstTensor
 
-_DOWN_AND_UP = ConstTensor(np.float32([[-1], [1]]))
+_DOWN_AND_UP = ConstTensor(np.array([[-1], [1]], np.float32))
 
 
 @recipe(layers.DynamicQuantizeLayer, fuses=False)

@@ -73,10 +73,10 @@ class RefConvertFp32ToFp16Workload(RefConversionWorkload[ConvertFp32ToFp16Layer]
     From 2048 up, float16 has only even numbers.
 
     >>> net = ann.Network()
-    >>> x = net.add_input("x", (3,))
+    >>> x = net.add_input("x", (4,))
     >>> net.add_output("y", net.add_convert_fp32_to_fp16(x))
-    >>> ann.Model(net, ["CpuRef"]).run(np.float32([2049, 2051, 70000]))[0].tolist()
-    [2048.0, 2052.0, inf]
+    >>> ann.Model(net, ["CpuRef"]).run(np.float32([2049, 2051, 70000, 0.5]))[0].tolist()
+    [2048.0, 2052.0, inf, 0.5]
     """
 
 
@@ -133,4 +133,4 @@ class RefDynamicQuantizeWorkload(RefWorkload[DynamicQuantizeLayer]):
         lowest, highest = np.nanmin(x, initial=0), np.nanmax(x, initial=0)
         scale = (highest - lowest) / np.float32(255) or np.float32(1)
         zero_point = np.nan_to_num(np.rint(-lowest / scale)).clip(0, 255)
-        return [(np.nan_to_num(np.rint(x / scale)) + zero_point).clip(0, 255), scale, zero_point]
+        return [(np.nan_to_num(np.rint(x / scale)) + zero_point).clip(0, 255), np.array(scale), zero_point]
