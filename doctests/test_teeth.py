@@ -1,12 +1,15 @@
 """Break each workload in turn: at least one example must then fail."""
 
 import functools
+import re
 
 import pytest
 
 from armnn_py.backends import backend_ids, get_backend
+from armnn_py.backends.reference import RefReverseWorkload
+from armnn_py.graph.layer import LAYER_TYPES
 from armnn_py.spec.catalog import public_entries
-from armnn_py.spec.examples import Verdict, availability, backends_for, examples_of, run_examples
+from armnn_py.spec.examples import Verdict, availability, backends_for, run_examples
 
 WORKLOADS = [
     pytest.param(backend_id, workload, id=f"{backend_id}-{workload.__name__}")
@@ -21,14 +24,27 @@ def workloads_run_by(entry, backend_id):
     return {type(task.workload) for task in run_examples(entry, backend_id).tasks}
 
 
+def notices(entry, backend_id, workload):
+    """Tell whether a passing example prints something else, and does not crash, with a broken workload."""
+    if backend_id not in backends_for(entry) or workload not in workloads_run_by(entry, backend_id):
+        return False
+    outcome = run_examples(entry, backend_id, broken=workload)
+    return outcome.verdict is Verdict.FAILED and "\nGot:" in outcome.detail
+
+
 @pytest.mark.parametrize(("backend_id", "workload"), WORKLOADS)
 def test_an_example_notices(backend_id, workload):
-    entries = [
-        entry for entry in public_entries() if examples_of(entry) and backend_id in backends_for(entry)
-    ]
-    likeliest_first = sorted(entries, key=lambda entry: entry.value not in (workload, workload.layer_type))
-    assert any(
-        run_examples(entry, backend_id, broken=workload).verdict is Verdict.FAILED
-        for entry in likeliest_first
-        if workload in workloads_run_by(entry, backend_id)
-    ), "every example passes although this workload gives wrong outputs"
+    """A public workload's own example must notice; for another, any layer's will do."""
+    own = [entry for entry in public_entries() if entry.value is workload]
+    entries = own or [entry for entry in public_entries() if entry.value in LAYER_TYPES.values()]
+    assert any(notices(entry, backend_id, workload) for entry in entries), (
+        "the examples pass although this workload gives wrong outputs"
+    )
+
+
+def test_an_example_that_shows_no_values_does_not_notice(monkeypatch):
+    (entry,) = [entry for entry in public_entries() if entry.value is RefReverseWorkload]
+    toothless = re.sub(r"\.tolist\(\)\n.*", ".shape\n(2, 2)", entry.docstring)
+    monkeypatch.setattr(RefReverseWorkload, "__doc__", toothless)
+    assert run_examples(entry, "CpuRef").verdict is Verdict.PASSED
+    assert not notices(entry, "CpuRef", RefReverseWorkload)

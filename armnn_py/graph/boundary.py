@@ -18,8 +18,10 @@ class BindingDescriptor(Descriptor):
 
     Examples
     --------
-    >>> ann.Network().add_input("x", ("batch", 4)).layer.descriptor
-    BindingDescriptor(binding_id=0, info=TensorInfo(('batch', 4), 'float32'))
+    >>> net = ann.Network()
+    >>> image, mask = net.add_input("image", ("batch", 4)), net.add_input("mask", (4,), "bool")
+    >>> mask.layer.descriptor.binding_id, mask.layer.descriptor.info
+    (1, TensorInfo((4,), 'bool'))
     """
 
     #: The position among the network's inputs, or among its outputs.

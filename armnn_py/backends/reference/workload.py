@@ -36,6 +36,8 @@ class RefWorkload(BaseWorkload[LayerT]):
     [array([-1,  2], dtype=int32)]
     """
 
+    armnn_name = "RefBaseWorkload"
+
     #: Maps the input arrays, with ``None`` for an absent one, to the output array or a sequence of them.
     compute: Callable[..., Any]
 

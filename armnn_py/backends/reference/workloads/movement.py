@@ -72,6 +72,8 @@ class RefReverseWorkload(RefMovementWorkload[ReverseLayer]):
     [[4, 3], [2, 1]]
     """
 
+    armnn_name = "RefReverseV2Workload"
+
     def compute(self, x: np.ndarray) -> np.ndarray:
         return np.flip(x, self.layer.descriptor.axes)
 
