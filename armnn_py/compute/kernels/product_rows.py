@@ -108,13 +108,14 @@ class StagedRows:
                     self._copy(start, source.locate(coordinates, (*outer, 0))[0], sizes[-1] * source.channels)
         if is_clear is True:
             return
-        with k.when(is_clear is False or ~is_clear):
+        meets_border: Any = True if is_clear is False else ~is_clear
+        with k.when(meets_border):
             for tap in k.each(sizes):
                 start = line + source.tap_number(tap) * source.channels
                 pointer, is_inside = source.locate(coordinates, tap)
                 with k.when(is_inside):
                     self._copy(start, pointer, source.channels)
-                if is_inside is not True:
+                if isinstance(is_inside, Value):
                     with k.when(~is_inside):
                         for at in k.vectors(source.channels, k.target.vector_lanes):
                             start[at] = self.arithmetic.padding

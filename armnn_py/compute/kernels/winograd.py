@@ -99,8 +99,8 @@ def winograd_input(
         places = [
             k.select(c.within(x.shape[2]), line + c * x.operand.strides[2], zeros.pointer) for c in columns
         ]
-        for j, value in enumerate(_spread_out(k, [p[channel * x.operand.strides[3]] for p in places], block)):
-            halfway[((i + j * size) * lanes).ramp(lanes)] = value
+        for n, value in enumerate(_spread_out(k, [p[channel * x.operand.strides[3]] for p in places], block)):
+            halfway[((i + n * size) * lanes).ramp(lanes)] = value
     with k.loop(size) as j:
         column = [halfway.vector((j * size + n) * lanes, lanes) for n in range(size)]
         for n, value in enumerate(_spread_out(k, column, block)):
