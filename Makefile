@@ -6,9 +6,11 @@ VENV := .venv
 BIN := $(VENV)/bin
 WORKERS ?= 2
 SEEDS ?= 3
+MODELS ?= 0:50000
+GRAPHS ?= 0:500
 BIG_MODELS ?= $(HOME)/.cache/armnn_py-benchmarks
 
-.PHONY: help run test test-arm oclgrind docs lint format bench check-models check-install clean
+.PHONY: help run test test-arm oclgrind fuzz docs lint format bench check-models check-install clean
 
 help:  ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "make %-14s %s\n", $$1, $$2 }'
@@ -26,6 +28,11 @@ test-arm: $(VENV)/has-test  ## Run many Arm kernels under QEMU (needs qemu-user,
 
 oclgrind: $(VENV)/has-test  ## Check OpenCL kernels for bounds, races and uninitialised reads (needs oclgrind)
 	CI=1 ARMNN_PY_TEST_SEEDS=$(SEEDS) $(BIN)/python -m pytest -q -n $(WORKERS) tests/backends/opencl/oclgrind.py $(ARGS)
+
+fuzz: $(VENV)/has-test  ## Fuzz model files and random graphs (ten a seed), and run the long safety tests
+	$(BIN)/python -m fuzz models $(MODELS)
+	$(BIN)/python -m fuzz graphs $(GRAPHS)
+	ARMNN_PY_FULL_COUNTS=1 $(BIN)/python -m pytest -q tests/safety $(ARGS)
 
 docs: $(VENV)/has-docs  ## Build the site into docs/_build/html
 	$(BIN)/python -m sphinx -q --fresh-env --fail-on-warning docs docs/_build/html $(ARGS)

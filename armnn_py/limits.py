@@ -9,6 +9,7 @@ import dataclasses
 from collections.abc import Iterable, Iterator
 
 from armnn_py.errors import InvalidArgumentError, LimitError
+from armnn_py.lifecycle import critical_section
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -94,7 +95,8 @@ def enforcing(limits: Limits | None) -> Iterator[Limits]:
     budget = _Budget(checked_limits(limits))
     token = _budget.set(budget)
     try:
-        yield budget.limits
+        with critical_section():
+            yield budget.limits
     except MemoryError as error:
         raise out_of_memory(error) from None
     except RecursionError:

@@ -87,6 +87,12 @@ class Kernel:
 
     def trace(self, k: Builder) -> None:
         """Write the whole kernel through a builder."""
+        try:
+            self._trace(k)
+        except LimitError as error:
+            raise KernelLimitError(error, self) from None
+
+    def _trace(self, k: Builder) -> None:
         pointers = iter([k.emit_argument(o.element.data_type, written) for o, written in self.arguments])
         numbers = [Index(k, k.emit_scalar_argument()) for _ in self.numbers]
 
@@ -95,11 +101,8 @@ class Kernel:
             return Array(operand, next(pointers) + start)
 
         bound = self._bind(array, Output)
-        try:
-            with k.work_items(self.items, self.group_size) as item:
-                self.emit(k, self.coordinates(k, item, numbers), **bound)
-        except LimitError as error:
-            raise KernelLimitError(error, self) from None
+        with k.work_items(self.items, self.group_size) as item:
+            self.emit(k, self.coordinates(k, item, numbers), **bound)
 
     def coordinates(self, k: Builder, item: Index, numbers: list[Index]) -> tuple[Any, ...]:
         """Give what ``emit`` knows about an item: by default, its place in the grid."""

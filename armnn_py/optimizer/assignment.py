@@ -10,6 +10,7 @@ from typing import Any
 from armnn_py.backends import Backend, get_backend
 from armnn_py.errors import BackendError, InvalidArgumentError, UnsupportedError
 from armnn_py.graph import BindableLayer, ConstantLayer, Layer, Network, OutputLayer, OutputSlot
+from armnn_py.lifecycle import critical_section
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class Preferences:
         ids = [ids] if isinstance(ids, str) else ids
         if not ids or not isinstance(ids, Iterable):
             raise InvalidArgumentError("backends: expected at least one, such as 'CpuAcc'")
-        self.listed = [(backend, backend.availability()) for backend in map(get_backend, ids)]
+        with critical_section():
+            self.listed = [(backend, backend.availability()) for backend in map(get_backend, ids)]
         self.available: list[Backend] = [backend for backend, status in self.listed if status]
         missing = [
             f"{backend.id} is not available: {status.reason}" for backend, status in self.listed if not status

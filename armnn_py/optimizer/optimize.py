@@ -79,8 +79,8 @@ def optimize(
     """
     if not network.output_layers:
         raise InvalidArgumentError("the network has no output")
-    preferences = Preferences(default_backends() if backends is None else backends)
     with enforcing(limits) as limits:
+        preferences = Preferences(default_backends() if backends is None else backends)
         special = Specialization(network, input_shapes, input_values)
         for rules in PHASES if passes else ():
             rewrite(special.network, rules)

@@ -14,6 +14,7 @@ from armnn_py.backends import BackendContext, get_backend
 from armnn_py.backends.backend import RuntimeOptions
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph import OutputSlot
+from armnn_py.lifecycle import critical_section
 from armnn_py.limits import out_of_memory
 from armnn_py.optimizer import OptimizedNetwork
 from armnn_py.runtime.execution import Execution, Task
@@ -43,8 +44,9 @@ class Runtime:
     def __init__(self, options: RuntimeOptions | None = None) -> None:
         #: How the backends do their work.
         self.options = options or RuntimeOptions()
-        for backend_id in self.options.backend_options:
-            get_backend(backend_id)  # a misspelt id would otherwise be ignored
+        with critical_section():
+            for backend_id in self.options.backend_options:
+                get_backend(backend_id)  # a misspelt id would otherwise be ignored
         self._contexts: dict[str, BackendContext] = {}
         self._ids = itertools.count()
 
@@ -57,7 +59,8 @@ class Runtime:
     def load(self, optimized: OptimizedNetwork) -> LoadedNetwork:
         """Compile the kernels, pack the weights and plan the memory."""
         used = dict.fromkeys(step.backend for step in optimized.steps) or optimized.backends[:1]
-        return LoadedNetwork(optimized, next(self._ids), {name: self.context(name) for name in used})
+        with critical_section():
+            return LoadedNetwork(optimized, next(self._ids), {name: self.context(name) for name in used})
 
 
 class LoadedNetwork:

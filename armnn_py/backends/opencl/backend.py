@@ -24,6 +24,7 @@ from armnn_py.backends.workload import SUPPORTED, BaseWorkload, Status
 from armnn_py.compute.kernel import Launch
 from armnn_py.errors import BackendError
 from armnn_py.graph import Layer
+from armnn_py.lifecycle import critical_section
 
 
 class ClLayerSupport(LayerSupport):
@@ -90,10 +91,12 @@ class ClBackendContext(BackendContext):
     def before_load_network(self, network_id: int) -> None:
         self.control.load_opencl_runtime()
 
+    @critical_section()
     def before_unload_network(self, network_id: int) -> None:
         if not devices.is_forked():
             self.control.queue.finish()
 
+    @critical_section()
     def after_unload_network(self, network_id: int) -> None:
         super().after_unload_network(network_id)
         if not self.network_ids and not devices.is_forked():
@@ -143,6 +146,7 @@ class ClWorkloadFactory(CompiledWorkloadFactory):
         with naming_layers(workloads):
             return ClProgram(launches_of(workloads), self._control)
 
+    @critical_section()
     def finish(self) -> None:
         self._control.queue.finish()
 

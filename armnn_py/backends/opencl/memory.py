@@ -11,6 +11,7 @@ import numpy as np
 from armnn_py.backends.memory import MemoryManager, TensorHandle
 from armnn_py.backends.opencl.control import ClContextControl
 from armnn_py.errors import BackendError
+from armnn_py.lifecycle import critical_section
 from armnn_py.limits import check
 from armnn_py.tensor import ConstTensor, TensorInfo
 
@@ -69,11 +70,13 @@ class ClTensorHandle(TensorHandle):
             raise BackendError("a tensor has no memory until its memory manager has acquired it")
         return self._storage.memory
 
+    @critical_section()
     def write(self, array: np.ndarray) -> None:
         """Start to copy an array in, without waiting. It must not change until the next ``read`` returns."""
         if self.info.size:
             self._upload = self._copy(self.buffer, np.ascontiguousarray(array, self.info.dtype), wait=False)
 
+    @critical_section()
     def read(self) -> np.ndarray:
         array = np.empty(self.info.shape, self.info.dtype)
         if array.size:
@@ -164,6 +167,7 @@ class ClMemoryManager(MemoryManager):
                 member._storage = storage
         self.nbytes = total
 
+    @critical_section()
     def release(self) -> None:
         for handle in self.handles:
             assert isinstance(handle, ClTensorHandle)

@@ -12,6 +12,7 @@ from armnn_py.backends.opencl.control import ClContextControl
 from armnn_py.compute.kernel import Launch, blocks
 from armnn_py.compute.opencl.source import fixed_group_size, opencl_source
 from armnn_py.errors import BackendError
+from armnn_py.lifecycle import critical_section
 
 #: A whole number of warps or waves on every GPU that we know of.
 _GPU_GROUP_SIZE = 64
@@ -54,7 +55,7 @@ class ClProgram:
         """Put some of the launches in the queue."""
         queue = self._control.queue
         try:
-            with self._control._lock:
+            with critical_section(), self._control._lock:
                 for kernel, global_size, local_size in commands:
                     cl.enqueue_nd_range_kernel(queue, kernel, global_size, local_size)
         except cl.Error as error:

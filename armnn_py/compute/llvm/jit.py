@@ -7,7 +7,6 @@ import concurrent.futures
 import contextlib
 import functools
 import itertools
-import os
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -22,8 +21,11 @@ from armnn_py.compute.llvm.builder import llvm_source
 from armnn_py.compute.llvm.compiler import object_code
 from armnn_py.compute.llvm.machine import Machine
 from armnn_py.compute.target import Target
+from armnn_py.lifecycle import critical_section
 
 _KEPT_LIBRARIES = 1024
+#: A linker keeps some memory for each library that it ever had, until all are gone; so new ones take over.
+_LIBRARIES_PER_LINKER = 256
 #: Tracing is in Python, and cannot keep more compilers than this busy.
 _MOST_COMPILERS = 4
 
@@ -31,12 +33,10 @@ _MOST_COMPILERS = 4
 _libraries: collections.OrderedDict[str, Any] = collections.OrderedDict()
 _library_numbers = itertools.count()
 _lock = threading.RLock()
-if hasattr(os, "register_at_fork"):  # a child must not inherit LLVM in the middle of another thread's call
-    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
-@functools.cache
-def _linker() -> Any:
+@functools.lru_cache(maxsize=1)
+def _linker(generation: int) -> Any:
     # JITLink keeps a library's sections together, as the small code model needs. It is not for Windows.
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
@@ -47,7 +47,10 @@ def _link(key: str, code: bytes, symbols: Sequence[str]) -> Any:
     builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
     for symbol in symbols:
         builder.export_symbol(symbol)
-    _libraries[key] = library = builder.link(_linker(), f"library{next(_library_numbers)}")
+    number = next(_library_numbers)
+    linker = _linker(number // _LIBRARIES_PER_LINKER)
+    _libraries[key] = library = builder.link(linker, f"library{number}")
+    library.linker = linker  # which has to outlast it
     if len(_libraries) > _KEPT_LIBRARIES:
         _libraries.popitem(last=False)
     return library
@@ -66,7 +69,7 @@ def load(
 ) -> dict[str, Any]:
     """Give each key's library, a map of symbols to addresses: from memory, from disk, or compiled now."""
     loaded: dict[str, Any] = {}
-    with _lock, contextlib.ExitStack() as cleanup:
+    with critical_section(), _lock, contextlib.ExitStack() as cleanup:
         compiling: dict[str, Any] = {}  # by source, so that kernels which trace alike are compiled once
         missing, compilers = {}, None
         for key, write_source in sources.items():

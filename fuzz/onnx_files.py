@@ -1,0 +1,93 @@
+"""Mutants of ONNX's own operator tests."""
+
+import contextlib
+import functools
+import warnings
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+from onnx.backend.test.loader import load_model_tests
+
+from fuzz import mutation
+from tests.formats.onnx.building import from_text
+from tests.formats.onnx.test_standard_cases import as_array, is_plain
+from tests.formats.saved.sample import ONNX
+
+_LARGEST_ORIGINAL = 20_000
+
+
+@functools.cache
+def originals():
+    """Give each operator's models, with a value for each input."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the cases overflow on purpose
+        cases = sorted(filter(is_plain, load_model_tests(kind="node")), key=lambda case: case.name)
+    by_operator = {"functions": [(from_text(ONNX), [np.ones((1, 2), "f4"), np.array(True)])]}
+    for case in cases:
+        values = list(map(as_array, case.data_sets[0][0]))
+        if sum(value.nbytes for value in values) <= _LARGEST_ORIGINAL:
+            by_operator.setdefault(case.model.graph.node[0].op_type, []).append((case.model, values))
+    return list(by_operator.values())
+
+
+def _fields(message):
+    for field, value in message.ListFields():
+        yield message, field.name
+        if field.message_type:
+            for child in [value] if hasattr(value, "ListFields") else value:
+                yield from _fields(child)
+
+
+def _change_field(rng, message, texts):
+    if not (fields := list(_fields(message))):
+        return
+    weights = [4 if name in ("dim_value", "i", "ints", "f", "floats", "dims") else 0.3 for _, name in fields]
+    ((owner, name),) = rng.choices(fields, weights)
+    old = getattr(owner, name)
+    with contextlib.suppress(ValueError, TypeError):  # the field has no room for that value
+        if hasattr(old, "ListFields"):
+            owner.ClearField(name)
+        elif isinstance(old, int | float | str | bytes):
+            setattr(owner, name, mutation.scalar(rng, old, texts))
+        elif hasattr(old[0], "ListFields") or rng.random() < 0.2:
+            mutation.edit_list(rng, old)
+        else:
+            place = rng.randrange(len(old))
+            old[place] = mutation.scalar(rng, old[place], texts)
+
+
+def _add_attribute(rng, model):
+    """Set an attribute that the operator has, which the original may have left at its default."""
+    node, kinds = rng.choice(model.graph.node), onnx.defs.OpSchema.AttrType
+    if not onnx.defs.has(node.op_type):
+        return
+    values = {
+        kinds.INT: mutation.integer(rng, 1),
+        kinds.FLOAT: mutation.scalar(rng, 1.0),
+        kinds.INTS: [rng.choice((1, mutation.integer(rng, 1))) for _ in range(rng.choice((1, 2, 2, 4)))],
+    }
+    given = {attribute.name for attribute in node.attribute}
+    known = onnx.defs.get_schema(node.op_type).attributes
+    if absent := sorted(name for name in known.keys() - given if known[name].type in values):
+        name = rng.choice(absent)
+        with contextlib.suppress(ValueError):
+            node.attribute.append(onnx.helper.make_attribute(name, values[known[name].type]))
+
+
+def mutant(rng):
+    original, values = rng.choice(rng.choice(originals()))
+    model = onnx.ModelProto.FromString(original.SerializeToString())
+    graph = model.graph
+    for place in reversed(range(1, len(values))):  # shapes, axes and scales become part of the file
+        if rng.random() < 0.85:
+            value = values[place]
+            if value.size < 9 and rng.random() < 0.3:
+                value = mutation.array(rng, value)
+            graph.initializer.append(numpy_helper.from_array(value, graph.input.pop(place).name))
+    texts = [text for node in graph.node for text in (*node.input, *node.output, node.op_type)]
+    if rng.random() < 0.3:
+        _add_attribute(rng, model)
+    for _ in mutation.turns(rng)[rng.random() < 0.4 :]:
+        _change_field(rng, rng.choice([model, *graph.node[:3], *graph.input[:1]]), texts)
+    return model.SerializeToString()

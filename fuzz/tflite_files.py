@@ -1,0 +1,55 @@
+"""Mutants of the one-operator TFLite models that the importer's tests draw."""
+
+import struct
+
+import numpy as np
+
+from fuzz import mutation
+from tests.formats.tflite import building, cases_elementwise, cases_images, cases_shapes  # noqa: F401
+from tests.formats.tflite.drawing import CASES, Draw
+from tests.formats.tflite.test_recurrent import BATCH, INPUTS, float_lstm
+from tests.formats.tflite.test_state import accumulator
+
+#: Few models for each operator, so that most kernels are in the cache already.
+_VARIANTS = 3
+
+
+def _original(rng):
+    if rng.random() < 0.01:
+        return building.schema.ModelT.InitFromPackedBuf(accumulator())
+    if rng.random() < 0.02:
+        features = rng.choice(((), ("cifg", "peephole", "projection", "norm")))
+        kind, shape = rng.choice(
+            [("LSTM", (BATCH, INPUTS)), ("UNIDIRECTIONAL_SEQUENCE_LSTM", (BATCH, 3, INPUTS))]
+        )
+        op = float_lstm(np.random.default_rng(0), kind, features, shape, rng.random() < 0.3)
+        return building.describe(op)
+    case = rng.choice(CASES)
+    return building.describe(case.make(Draw(rng.randrange(_VARIANTS), rng.choice(case.types)), case.kind))
+
+
+def _change_constant(rng, model):
+    """Constants are bytes in the file; this changes them as the numbers that they are."""
+    types = building.schema.TensorType
+    dtypes = {types.INT32: "i4", types.INT64: "i8", types.FLOAT32: "f4"}
+    tensors = [t for t in model.subgraphs[0].tensors if t.buffer and t.type in dtypes]
+    if tensors:
+        tensor = rng.choice(tensors)
+        buffer = model.buffers[tensor.buffer]
+        buffer.data = mutation.array(rng, buffer.data.view(dtypes[tensor.type])).view(np.uint8)
+
+
+def mutant(rng):
+    while True:
+        model = _original(rng)
+        if rng.random() < 0.3:
+            _change_constant(rng, model)
+        else:
+            graph = model.subgraphs[0]
+            parts = [model, graph.tensors, graph.operators, [op.builtinOptions for op in graph.operators]]
+            for _ in mutation.turns(rng):
+                mutation.tree(rng, rng.choice(parts))
+        try:
+            return building.pack(model)
+        except (TypeError, AttributeError, OverflowError, struct.error):
+            continue  # the schema has no room for that value
