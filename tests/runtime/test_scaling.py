@@ -1,9 +1,11 @@
 """Loading takes work in proportion to a network's size, and new shapes do not pile up memory."""
 
+import collections
 import gc
 import itertools
 import sys
 import tracemalloc
+import weakref
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 import armnn_py as ann
 from armnn_py.backends import memory as planning
+from armnn_py.compute.llvm import jit
 
 
 def lines_run(function, *arguments):
@@ -171,3 +174,22 @@ def test_a_hundred_lengths_leave_memory_bounded():
         tracemalloc.stop()
         gc.enable()
     assert held[-1] < 1.3 * held[19]  # keeping every length would take four times as much
+
+
+def test_a_linker_lasts_as_long_as_its_code_and_no_longer(monkeypatch):
+    monkeypatch.setattr(jit, "_libraries", collections.OrderedDict())
+    monkeypatch.setattr(jit, "_KEPT_LIBRARIES", 2)
+    monkeypatch.setattr(jit, "_LIBRARIES_PER_LINKER", 2)
+    models, linkers = [], weakref.WeakSet()
+    for size in range(1, 13):
+        net = ann.Network()
+        net.add_output("y", net.add_activation(net.add_input("x", (size,)), function="square"))
+        models.append(ann.Model(net, ["CpuAcc"]))
+        linkers.update(library.linker for library in jit._libraries.values())
+    gc.collect()
+    assert len(linkers) >= 6
+    for size, model in enumerate(models, 1):
+        assert model.run(np.full(size, 3, "f4"))[0].tolist() == [9] * size
+    del models, model
+    gc.collect()
+    assert len(linkers) <= 3
