@@ -52,6 +52,8 @@ class Limits:
     run_operations: int = 2**50
     #: The kernel launches of one run.
     launches: int = 1_000_000
+    #: The kernels that a load generates. Those that are in the cache cost nothing.
+    kernels: int = 100_000
     #: The instructions of one generated kernel.
     kernel_instructions: int = 200_000
 

@@ -5,6 +5,7 @@ import collections
 import contextlib
 import importlib
 import os
+import signal
 import sys
 import time
 from pathlib import Path
@@ -43,6 +44,7 @@ def main():
     parser.add_argument("what", help="a range of seeds, such as 0:1000, or the file to replay")
     parser.add_argument("--folder", type=Path, default=Path("build/fuzz"), help="for failures and the cache")
     arguments = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the counts are still printed
     os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
     os.environ.setdefault("ARMNN_PY_CACHE", str(arguments.folder / "cache"))
     if arguments.command == "replay":

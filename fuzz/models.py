@@ -23,6 +23,7 @@ LIMITS = ann.Limits(
     folding_operations=2**27,
     run_operations=2**28,
     launches=3000,
+    kernels=100,
     kernel_instructions=30_000,
 )
 FORMATS = {

@@ -97,6 +97,21 @@ def tree(rng, root, is_json=False):
         parent[key] = None
 
 
+def size(rng):
+    """Give a size that is extreme, but that limits may well admit."""
+    return rng.choice((0, 1, 255, 256, 257, 1000, 4097, 32769, 65537, 2**20, 2**22, 2**31 - 1, 2**31, 2**40))
+
+
+def together(rng, root):
+    """Give most places that hold one integer the same new one, so that they still fit each other."""
+    if places := [(parent, key) for parent, key in _places(root) if type(parent[key]) is int]:
+        parent, key = rng.choice(places)
+        old, new = parent[key], size(rng)
+        for parent, key in places:
+            if parent[key] == old and rng.random() < 0.9:
+                parent[key] = new
+
+
 def turns(rng):
     """Count the changes for one case."""
     return range(rng.choice((1, 1, 1, 2, 2, 3, 5)))

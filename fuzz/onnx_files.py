@@ -75,10 +75,37 @@ def _add_attribute(rng, model):
             node.attribute.append(onnx.helper.make_attribute(name, values[known[name].type]))
 
 
+def _resize_inputs(rng, graph, values):
+    """Change a size wherever it occurs: in shapes, in attributes and in short lists of integers."""
+    lists = [attribute.ints for node in graph.node for attribute in node.attribute]
+    is_list = [value.dtype == np.int64 and value.size < 9 for value in values]
+    numbers = [
+        value.ravel().tolist() if short else list(value.shape)
+        for value, short in zip(values, is_list, strict=True)
+    ]
+    attributes = list(map(list, lists))
+    for _ in range(rng.choice((1, 1, 2))):
+        mutation.together(rng, [numbers, attributes])
+    for field, new in zip(lists, attributes, strict=True):
+        field[:] = new
+    for place in reversed(range(len(values))):
+        if is_list[place]:
+            value = np.int64(numbers[place]).reshape(values[place].shape)
+            graph.initializer.append(numpy_helper.from_array(value, graph.input.pop(place).name))
+        else:
+            for dimension, size in zip(
+                graph.input[place].type.tensor_type.shape.dim, numbers[place], strict=False
+            ):
+                dimension.dim_value = size
+
+
 def mutant(rng):
     original, values = rng.choice(rng.choice(originals()))
     model = onnx.ModelProto.FromString(original.SerializeToString())
     graph = model.graph
+    if rng.random() < 0.25:
+        _resize_inputs(rng, graph, values)
+        return model.SerializeToString()
     for place in reversed(range(1, len(values))):  # shapes, axes and scales become part of the file
         if rng.random() < 0.85:
             value = values[place]

@@ -15,6 +15,7 @@ from armnn_py.compute.operand import Operand
 from armnn_py.compute.result import Result
 from armnn_py.compute.values import Index
 from armnn_py.errors import LimitError
+from armnn_py.limits import spend
 
 
 @dataclasses.dataclass(frozen=True)
@@ -88,6 +89,7 @@ class Kernel:
     def trace(self, k: Builder) -> None:
         """Write the whole kernel through a builder."""
         try:
+            spend("kernels", 1, "the kernels so far")
             self._trace(k)
         except LimitError as error:
             raise KernelLimitError(error, self) from None

@@ -10,7 +10,7 @@ from armnn_py.layers.recurrent import RecurrentLayer
 from armnn_py.limits import extent
 
 #: A turn of a loop in Python costs as much as this many operations on arrays.
-_TURN = 2_000
+_TURN = 5_000
 
 
 def operations(layer: Layer[Any], is_reference: bool) -> int:
@@ -38,10 +38,16 @@ def _inner_work(layer: Layer[Any]) -> tuple[int, int]:
         batch, space, _ = d.layout.parts(image)
         return extent((batch, *space, *weights_shape)), extent(d.layout.parts(weights_shape)[1])
     if hasattr(d, "window"):
-        return extent((*y, *d.window)), extent(d.window)
+        before, after = d.layout.parts(x)[1], d.layout.parts(y)[1]
+        return extent((*y, *map(min, d.window, before))), sum(after)
+    if hasattr(d, "block_shape"):
+        return 0, extent(d.block_shape)
+    if hasattr(d, "block_size"):
+        return 0, d.block_size**2
     if isinstance(layer, layers.NormalizationLayer):
-        window = d.size ** (1 if d.channel_type == "across" else 2)
-        return extent(y) * window, window
+        _, space, channels = d.layout.parts(x)
+        sizes = [channels] if d.channel_type == "across" else space
+        return extent((*y, *(min(d.size, size) for size in sizes))), sum(sizes)
     if isinstance(layer, layers.TopKLayer):
         return extent(x) * extent(x).bit_length(), 1
     if isinstance(layer, layers.ScatterNdLayer):

@@ -43,13 +43,14 @@ NAMED = {
     "folding_operations": "layer '",
     "run_operations": "'product'",
     "launches": "layer '",
+    "kernels": "layer '",
     "kernel_instructions": "'product'",
 }
 
 
 @pytest.mark.parametrize("limit", [field.name for field in dataclasses.fields(ann.Limits)])
 def test_a_refusal_names_who_asked_the_limit_and_how_to_raise_it(limit, monkeypatch, tmp_path):
-    if limit == "kernel_instructions":  # code that has been made already costs nothing
+    if limit.startswith("kernel"):  # code that has been made already costs nothing
         scheduler()
         monkeypatch.setenv("ARMNN_PY_CACHE", str(tmp_path))
         monkeypatch.setattr("armnn_py.compute.llvm.jit._libraries", {})
@@ -75,6 +76,14 @@ def test_a_tiny_file_that_declares_a_terabyte_is_refused_at_once(kind, backend):
     with pytest.raises(ann.LimitError, match="over the limit"):
         ann.load(TERABYTES[kind], [backend])
     assert time.process_time() - start < 1
+
+
+def test_a_stride_cannot_unroll_to_millions_of_kernels():
+    net = ann.Network()
+    x, weights = net.add_input("x", (1, 2, 2, 1)), np.ones((1, 1, 1, 1), "f4")
+    net.add_output("y", net.add_transpose_convolution2d(x, weights, stride=5000, name="spread"))
+    with pytest.raises(ann.LimitError, match=r"'spread'.* 25,000,000 is over the limit unrolling"):
+        ann.Model(net, ["CpuAcc"])
 
 
 def test_a_limit_can_be_raised():

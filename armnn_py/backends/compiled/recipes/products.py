@@ -20,6 +20,7 @@ from armnn_py.compute.kernels.window import Slide, Window
 from armnn_py.compute.operand import Operand
 from armnn_py.compute.result import Result
 from armnn_py.compute.selector import winograd_block
+from armnn_py.limits import check
 
 
 def _weights(
@@ -83,6 +84,8 @@ def transpose_convolution(plan: Plan, layer: layers.TransposeConvolution2dLayer)
     phases: Sequence[int] = [
         min(stride, size) for stride, size in zip(d.stride, result.shape[1:3], strict=True)
     ]
+    check("unrolling", math.prod(phases), "the phases of its stride")
+    check("table_entries", math.prod(phases) * sum(matrix.shape[1:3]), "the taps of its phases")
     for phase in np.ndindex(*phases):
         taps, outputs, window = matrix, result, []
         for axis, (first, stride, dilation, (crop, _)) in enumerate(
