@@ -1,5 +1,6 @@
 """The Sphinx site. ``_ext/armnn_site`` writes its reference from the code."""
 
+import gc
 import sys
 import warnings
 from pathlib import Path
@@ -8,6 +9,7 @@ import armnn_py
 
 sys.path.insert(0, str(Path(__file__).parent / "_ext"))
 warnings.filterwarnings("ignore", module="sphinx_autodoc_typehints")  # it uses a deprecated part of Sphinx
+gc.set_threshold(200_000, 20, 100)  # the pages' trees stay alive, so frequent collections find little
 
 project = "armnn_py"
 release = armnn_py.__version__

@@ -138,7 +138,7 @@ class Profiler:
             self._runs.setdefault(key, []).append(run)
 
     def summary(self) -> str:
-        """Lay out :attr:`steps` as a table: each one's median time, its share, and its GFLOPS."""
+        """Lay out ``steps`` as a table: each one's median time, its share, and its GFLOPS."""
         total = sum(step.median_seconds for step in self.steps)
         rows = [("name", "layers", "backend", "µs", "share", "GFLOPS", "kernel")]
         for step in self.steps:

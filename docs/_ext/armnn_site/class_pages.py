@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 
 from armnn_py.backends import BaseWorkload
+from armnn_py.backends.reference import RefWorkload
 from armnn_py.graph.layer import LAYER_TYPES
 from armnn_py.spec.catalog import Entry, public_entries
 from armnn_site import layer_pages, rst, trees, workload_pages
@@ -26,6 +27,8 @@ def _page(entry: Entry) -> str:
     options = {"undoc_members": ""} if issubclass(subject, enum.Enum) else {}
     if trees.ancestors(subject):
         options["exclude_members"] = _SET_BY_THE_BASE
+    if RefWorkload in trees.ancestors(subject):
+        options["exclude_members"] += ", compute"  # the page lists it in full
     return rst.page(
         entry.name,
         module,

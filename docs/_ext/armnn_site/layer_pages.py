@@ -53,12 +53,12 @@ def usage(layer_type: LayerType) -> str:
 def inherited_rules(layer_type: LayerType) -> list[str]:
     """Give what the layer's abstract bases say beyond their summaries, such as how results are rounded."""
     lines = []
-    for base in reversed(trees.ancestors(layer_type)):
+    for base in trees.ancestors(layer_type):
         if base is Layer or base in LAYER_TYPES.values():
             continue
         description = re.split(r"^\w+\n-+$", inspect.cleandoc(base.__doc__), flags=re.M)[0]
         if rules := description.partition("\n\n")[2].strip():
-            lines.append(rst.join(rst.directive("rubric", f"As every {rst.link(base)}"), rules))
+            lines.append(rst.join(rst.directive("rubric", f"From {rst.link(base)}"), rules))
     return lines
 
 

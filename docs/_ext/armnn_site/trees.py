@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection
 
 from armnn_py.spec.catalog import public_entries
@@ -12,11 +13,13 @@ def public_classes() -> list[type]:
     return [entry.value for entry in public_entries() if entry.is_class]
 
 
+@functools.cache
 def ancestors(subject: type) -> list[type]:
     """Give a class's public ancestors, the nearest first."""
     return [base for base in subject.__mro__[1:] if base in rst.entries_by_value()]
 
 
+@functools.cache
 def children(subject: type) -> list[type]:
     return [other for other in public_classes() if ancestors(other)[:1] == [subject]]
 
