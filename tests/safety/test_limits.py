@@ -86,6 +86,25 @@ def test_a_stride_cannot_unroll_to_millions_of_kernels():
         ann.Model(net, ["CpuAcc"])
 
 
+@pytest.mark.parametrize(
+    ("kind", "shape", "fields"),
+    [
+        ("pad", (2**31 + 9,), {"padding": [(0, 1)], "mode": "edge"}),
+        (
+            "resize",
+            (1, 1, 2**31 + 9, 1),
+            {"size": (1, 2), "method": "nearest_neighbor", "align_corners": True},
+        ),
+        ("batch_to_space_nd", (4, 2**30, 1), {"block_shape": [4], "crops": [(2**32 - 1, 0)]}),
+    ],
+)
+def test_positions_that_would_wrap_in_a_table_never_reach_a_kernel(kind, shape, fields):
+    net = ann.Network()
+    net.add_output("y", getattr(net, f"add_{kind}")(net.add_input("x", shape, "uint8"), **fields))
+    with pytest.raises(ann.UnsupportedError, match=r"2\*\*31 elements or more"):
+        ann.optimize(net, ["CpuAcc"])
+
+
 def test_a_limit_can_be_raised():
     network = ann.read_network(TERABYTES["input"], limits=(raised := ann.Limits(tensor_bytes=2**42)))
     assert len(ann.optimize(network, limits=raised).steps) == 1

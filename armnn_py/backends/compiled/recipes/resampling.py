@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,14 @@ from armnn_py.backends.compiled.views import copy_padded, indexable, map_merged,
 from armnn_py.compute.kernels import lookup
 from armnn_py.compute.operand import Operand
 from armnn_py.compute.result import Formula, Result
+from armnn_py.graph import Layer
+
+
+def _too_large(layer: Layer[Any]) -> str | None:
+    """The tables hold int32, and a position that wrapped would read outside the tensor."""
+    if any(slot.info.size >= 2**31 for slot in layer.inputs):
+        return "its input has 2**31 elements or more"
+    return None
 
 
 def _resample(
@@ -31,7 +40,7 @@ def _resample(
     )
 
 
-@recipe(layers.PadLayer)
+@recipe(layers.PadLayer, refusal=_too_large)
 def pad(plan: Plan, layer: layers.PadLayer) -> None:
     d, x = layer.descriptor, plan.inputs[0]
     if d.mode is layers.PaddingMode.CONSTANT:
@@ -54,7 +63,7 @@ def _neighbours(positions: np.ndarray, size: int, d: layers.ResizeDescriptor) ->
     return [low.astype(np.int32), high.astype(np.int32), (positions - low).astype(np.float32)]
 
 
-@recipe(layers.ResizeLayer)
+@recipe(layers.ResizeLayer, refusal=_too_large)
 def resize(plan: Plan, layer: layers.ResizeLayer) -> None:
     d, x, result = layer.descriptor, plan.inputs[0], plan.result
     blends = d.method is layers.ResizeMethod.BILINEAR
@@ -78,7 +87,7 @@ def resize(plan: Plan, layer: layers.ResizeLayer) -> None:
     _resample(plan, formula, x, tables, result)
 
 
-@recipe(layers.SpaceToBatchNdLayer)
+@recipe(layers.SpaceToBatchNdLayer, refusal=_too_large)
 def space_to_batch_nd(plan: Plan, layer: layers.SpaceToBatchNdLayer) -> None:
     """The batch is seen as ``[*block, images]``. Padding is an index out of range: a real zero."""
     d, x = layer.descriptor, plan.inputs[0]
@@ -94,7 +103,7 @@ def space_to_batch_nd(plan: Plan, layer: layers.SpaceToBatchNdLayer) -> None:
     )
 
 
-@recipe(layers.BatchToSpaceNdLayer)
+@recipe(layers.BatchToSpaceNdLayer, refusal=_too_large)
 def batch_to_space_nd(plan: Plan, layer: layers.BatchToSpaceNdLayer) -> None:
     """The batch is seen as ``[*block, images]``; tables give each pixel's block and its place in it."""
     d, shape = layer.descriptor, plan.result.shape
