@@ -14,7 +14,7 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.formats.reading import Source, naming, read_network
 from armnn_py.formats.writing import write_network
 from armnn_py.graph import Network
-from armnn_py.limits import Limits
+from armnn_py.limits import Limits, out_of_memory
 from armnn_py.runtime import LoadedNetwork, Runtime, RuntimeOptions
 from armnn_py.runtime.inputs import InputBinder, Signature, signature
 from armnn_py.runtime.outputs import Destinations, bind_outputs
@@ -111,9 +111,12 @@ class Model:
             is_usual = False
         if is_usual:
             return loaded._execute(inputs)
-        if self._states:
-            return self._run_with(LoadedNetwork._execute, inputs, named)
-        return self._loaded_for(arrays := self._binder.bind(inputs, named))._execute(arrays)
+        try:
+            if self._states:
+                return self._run_with(LoadedNetwork._execute, inputs, named)
+            return self._loaded_for(arrays := self._binder.bind(inputs, named))._execute(arrays)
+        except MemoryError as error:
+            raise out_of_memory(error) from None
 
     __call__ = run
 
@@ -179,8 +182,11 @@ class Model:
             infos.extend(self._shown_outputs(loaded).values())
             return loaded._execute(arrays)
 
-        results = self._run_with(execute, self._binder.bind_real(inputs, named), {})
-        return [i.dequantize(y) if i.is_quantized else y for i, y in zip(infos, results, strict=True)]
+        try:
+            results = self._run_with(execute, self._binder.bind_real(inputs, named), {})
+            return [i.dequantize(y) if i.is_quantized else y for i, y in zip(infos, results, strict=True)]
+        except MemoryError as error:
+            raise out_of_memory(error) from None
 
     def debug(self, callback: DebugCallback, /, *inputs: Any, **named: Any) -> list[np.ndarray]:
         """Run as :meth:`run` does, and call ``callback(slot, array)`` with each result of each step.

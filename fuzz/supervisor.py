@@ -53,9 +53,13 @@ def _outcomes(fuzzer, seeds, folder):
     os.close(writing)
     count = 0
     with os.fdopen(reading) as pipe:
-        for line in pipe:
-            count += 1
-            yield line.strip()
+        try:
+            for line in pipe:
+                count += 1
+                yield line.strip()
+        except (KeyboardInterrupt, GeneratorExit):
+            os.kill(child, signal.SIGKILL)
+            raise
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if count < len(seeds):
         yield f"died of {signal.Signals(-status).name if status < 0 else 'an exit'} FAILED"

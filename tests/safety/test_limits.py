@@ -145,13 +145,16 @@ def test_exhausted_memory_is_our_own_error_in_a_load_and_in_a_run():
         x, vast = np.ones(1, "f4"), np.broadcast_to(np.float32(1), (2**28,))
         folded = ann.Network()
         folded.add_output("y", folded.add_activation(vast, function="relu"))
-        for attempt in (lambda: model.run(x), lambda: ann.Model(net, ["CpuRef"]), lambda: ann.Model(folded)):
+        bytes_in = ann.Network()
+        bytes_in.add_output("y", bytes_in.add_input("x", ("n",), "uint8", ann.Quantization(1)))
+        runs = [lambda: model.run(x), lambda: ann.Model(bytes_in).run_real(vast)]
+        for attempt in (*runs, lambda: ann.Model(net, ["CpuRef"]), lambda: ann.Model(folded)):
             try:
                 attempt()
             except ann.ArmnnError:
                 print("refused")
     """
-    assert run_python(code).split() == ["refused"] * 3
+    assert run_python(code).split() == ["refused"] * 4
 
 
 def test_the_manual_gives_each_default():
