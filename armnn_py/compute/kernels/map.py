@@ -13,7 +13,7 @@ from armnn_py.compute.kernel import Kernel, blocks
 from armnn_py.compute.operand import Operand, mergeable_runs, merged
 from armnn_py.compute.result import Formula, Result
 from armnn_py.compute.target import Target
-from armnn_py.compute.values import Position
+from armnn_py.compute.values import Index, Position
 
 #: The cycles of work that make a CPU's work item worth finding its coordinates.
 _ITEM_CYCLES = 1000
@@ -31,12 +31,12 @@ class Walk:
     @classmethod
     def over(cls, shape: tuple[int, ...], target: Target, cycles: float, lanes: int | None = None) -> Walk:
         """Pick the walk for elements that take about ``cycles`` each. A GPU's item takes one vector."""
-        *_, rows, columns = (1, 1, *shape)
+        *_, columns = (1, *shape)
         lanes = max(1, min(lanes or target.vector_lanes, columns))
         if target.is_gpu:
             return cls(shape, lanes, 1, 1)
         vectors = math.ceil(_ITEM_CYCLES / (cycles * lanes))
-        return cls(shape, lanes, min(rows, max(1, vectors // blocks(max(columns, 1), lanes))) or 1, vectors)
+        return cls(shape, lanes, max(1, vectors // blocks(max(columns, 1), lanes)), vectors)
 
     @property
     def grid(self) -> tuple[int, ...]:
@@ -44,13 +44,42 @@ class Walk:
         *outer, rows, columns = (1, 1, *self.shape)
         return (*outer, blocks(rows, self.rows), blocks(columns, self.lanes * self.vectors))
 
-    def positions(self, k: Builder, item: tuple[Position, ...]) -> Iterator[tuple[Position, ...]]:
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        """The bound of the outermost loop, if there is one. Given at launch, it lets lengths share code."""
+        if len(self.shape) == 2 and self.rows > 1:
+            return (self.shape[0],)
+        is_flat = len(self.shape) == 1 and self.vectors > 1 and self.shape[0] % self.lanes == 0
+        return (self.shape[0] // self.lanes,) if is_flat else ()
+
+    def positions(self, k: Builder, item: tuple[Any, ...]) -> Iterator[tuple[Position, ...]]:
         """Visit one item's positions. The last coordinate has a lane for each element of a vector."""
         *_, rows, columns = (1, 1, *self.shape)
-        *outer, row_block, column_block = item
-        for row in k.each_of(row_block, self.rows, rows):
+        numbers, *outer, row_block, column_block = item
+        if numbers and len(self.shape) == 1:
+            for vector in k.each_of(column_block, self.vectors, numbers[0]):
+                yield (k.index(vector * self.lanes).ramp(self.lanes),)
+            return
+        for row in k.each_of(row_block, self.rows, numbers[0] if numbers else rows):
             for column in k.vectors(columns, self.lanes, column_block, self.vectors):
                 yield (*outer, row, column)[2:]
+
+
+class WalkingKernel(Kernel):
+    """A kernel whose items follow a walk. An item is the walk's numbers, and then its place in the grid."""
+
+    walk: Walk
+
+    @property
+    def grid(self) -> tuple[int, ...]:
+        return self.walk.grid
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        return self.walk.numbers
+
+    def coordinates(self, k: Builder, item: Index, numbers: list[Index]) -> tuple[Any, ...]:
+        return (numbers, *k.unravel(item, self.grid))
 
 
 def tail_cycles(result: Result) -> float:
@@ -59,7 +88,7 @@ def tail_cycles(result: Result) -> float:
 
 
 @dataclass(frozen=True)
-class Copy(Kernel):
+class Copy(WalkingKernel):
     """Send each element of a view through a result's tail: every element-wise layer, and most moves."""
 
     source: Operand
@@ -81,10 +110,6 @@ class Copy(Kernel):
         return (1.5 if is_gathered else 0.25) + tail_cycles(result)
 
     @property
-    def grid(self) -> tuple[int, ...]:
-        return self.walk.grid
-
-    @property
     def cost(self) -> float:
         return self.result.size * self._cycles(self.source, self.result)
 
@@ -98,7 +123,7 @@ class Copy(Kernel):
 
 
 @dataclass(frozen=True)
-class Map(Kernel):
+class Map(WalkingKernel):
     """Store ``formula(k, at, *inputs)`` at each position of the result.
 
     The formula is written for one element. Its loads become vector loads where the position's last
@@ -114,10 +139,6 @@ class Map(Kernel):
     cycles: float
 
     @property
-    def grid(self) -> tuple[int, ...]:
-        return self.walk.grid
-
-    @property
     def cost(self) -> float:
         return self.result.size * (self.cycles + tail_cycles(self.result))
 
@@ -131,7 +152,7 @@ class Map(Kernel):
 
 
 @dataclass(frozen=True)
-class Routine(Kernel):
+class Routine(WalkingKernel):
     """Call ``formula(k, at, *results, *inputs)`` at each position of a box, to store whatever it likes.
 
     This is for work that has several outputs, or is sequential along some axis.
@@ -143,10 +164,6 @@ class Routine(Kernel):
     walk: Walk
     #: A guess at the cycles that one position takes.
     cycles: float
-
-    @property
-    def grid(self) -> tuple[int, ...]:
-        return self.walk.grid
 
     @property
     def cost(self) -> float:

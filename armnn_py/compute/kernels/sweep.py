@@ -10,8 +10,8 @@ from typing import Any
 
 from armnn_py.compute.arrays import Array, Output
 from armnn_py.compute.builder import Builder
-from armnn_py.compute.kernel import Kernel, blocks
-from armnn_py.compute.kernels.map import Walk, tail_cycles
+from armnn_py.compute.kernel import blocks
+from armnn_py.compute.kernels.map import Walk, WalkingKernel, tail_cycles
 from armnn_py.compute.operand import Operand, mergeable_runs, merged
 from armnn_py.compute.pending import Pending
 from armnn_py.compute.result import Formula, Result
@@ -132,7 +132,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Sweep(Kernel):
+class Sweep(WalkingKernel):
     """Call ``formula(k, row, result, *inputs)`` for each :class:`Row`."""
 
     formula: Formula
