@@ -86,11 +86,12 @@ def _add_input(network: Network, name: str, layer: ArmnnLayer) -> OutputSlot:
 def _convert(network: Network, layer: ArmnnLayer, inputs: Sequence[OutputSlot]) -> list[OutputSlot]:
     network._default_name = layer.name or None
     try:
-        converted = CONVERTERS[layer.kind](Call(network, layer), *inputs)
+        call = Call(network, layer)
+        converted = CONVERTERS[layer.kind](call, *inputs)
         results = [converted] if isinstance(converted, OutputSlot) else converted
         if len(results) != len(layer.outputs):
             raise LayerValidationError(f"expected {len(results)} output slots, got {len(layer.outputs)}")
-        return [_as_declared(network, *pair) for pair in zip(results, layer.outputs, strict=True)]
+        return [_as_declared(network, *pair) for pair in zip(results, call.expected, strict=True)]
     except ArmnnError as error:
         if str(error).startswith(str(layer)):
             raise

@@ -24,6 +24,8 @@ class Call:
 
     def __init__(self, network: Network, layer: ArmnnLayer) -> None:
         self.network, self.layer = network, layer
+        #: What the results are checked against. A converter may drop what Arm NN does not check either.
+        self.expected = list(layer.outputs)
 
     def __getitem__(self, field: str) -> Any:
         return self.layer.fields[field]

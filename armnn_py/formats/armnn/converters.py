@@ -42,6 +42,20 @@ def _batch_normalization(call: Call, x: OutputSlot) -> OutputSlot:
     return call.add("batch_normalization", x, *tensors, eps=call["Eps"], layout=call.layout)
 
 
+def _cast(call: Call, x: OutputSlot) -> OutputSlot:
+    """Arm NN casts the stored values, whatever they stand for, and saturates."""
+    declared = call.layer.outputs[0]
+    if declared is None:
+        raise LayerValidationError("the type of its output is not declared")
+    target = declared.data_type
+    if x.info.is_quantized:
+        x = call.network.add_reinterpret(x)
+    if x.info.data_type.is_integer and target.is_integer and target.itemsize <= 2:
+        x = call.network.add_cast(x, dtype="float32")  # from an integer, ours would wrap
+    result = call.network.add_cast(x, dtype=target)
+    return call.add("reinterpret", result) if declared.quantization else result
+
+
 def _concat(call: Call, *inputs: OutputSlot) -> OutputSlot:
     """Arm NN goes by where each view starts, whatever axis the descriptor names."""
     origins = call["Origins"]
@@ -166,7 +180,7 @@ CONVERTERS: dict[str, Converter] = {
     "BatchMatMul": products.batch_mat_mul,
     "BatchNormalization": _batch_normalization,
     "BatchToSpaceNd": _direct("batch_to_space_nd", "BlockShape Crops", layout="DataLayout"),
-    "Cast": _direct("cast"),
+    "Cast": _cast,
     "ChannelShuffle": _direct("channel_shuffle", "Axis", groups="NumGroups"),
     "Comparison": _direct("comparison", members="Operation"),
     "Concat": _concat,

@@ -141,7 +141,12 @@ def lstm(call: Call, *inputs: OutputSlot) -> list[OutputSlot]:
 def sequence_lstm(call: Call, *inputs: OutputSlot) -> list[OutputSlot]:
     fields = {**_lstm_fields(call), **call.same("TimeMajor")}
     sequence, *states = call.network.add_unidirectional_sequence_lstm(*inputs, **fields)
-    return [sequence] if len(call.layer.outputs) == 1 else [*states, sequence]  # at first it gave no states
+    if len(call.layer.outputs) == 1:  # at first it gave no states
+        return [sequence]
+    for slot, declared in enumerate(call.layer.outputs[:2]):
+        if declared and len(declared.shape or ()) == 3:  # Arm NN lets a state be declared like the sequence
+            call.expected[slot] = replace(declared, shape=None)
+    return [*states, sequence]
 
 
 def qlstm(call: Call, *inputs: OutputSlot) -> Sequence[OutputSlot]:

@@ -1,12 +1,30 @@
 """Writes ``.armnn`` files field by field, by the numbers of the published schema and not by our tables."""
 
 import struct
+from typing import NamedTuple
 
 import flatbuffers
 import numpy as np
 
-LAYER_NUMBERS = {"Constant": 5, "Depthwise": 7, "FullyConnected": 8, "Input": 9, "Output": 11}
-LAYER_NUMBERS |= {"Splitter": 33, "Concat": 41, "Reduce": 61, "Convolution3d": 66, "ElementwiseBinary": 70}
+#: The schema's ``Layer`` union, five to a line.
+_UNION = """
+    Activation Addition BatchToSpaceNd BatchNormalization Constant
+    Convolution2d DepthwiseConvolution2d FullyConnected Input Multiplication
+    Output Permute Pooling2d Reshape Softmax
+    SpaceToBatchNd Division Minimum Equal Maximum
+    Normalization Pad Rsqrt Floor Greater
+    ResizeBilinear Subtraction StridedSlice Gather Mean
+    Merger L2Normalization Splitter DetectionPostProcess Lstm
+    QuantizedLstm Quantize Dequantize Merge Switch
+    Concat SpaceToDepth Prelu TransposeConvolution2d Resize
+    Stack Abs ArgMinMax Slice DepthToSpace
+    InstanceNormalization LogSoftmax Comparison StandIn ElementwiseUnary
+    Transpose QLstm Fill Rank LogicalBinary
+    Reduce Cast Shape UnidirectionalSequenceLstm ChannelShuffle
+    Convolution3d Pooling3d GatherNd BatchMatMul ElementwiseBinary
+"""
+LAYER_NUMBERS = {kind: number for number, kind in enumerate(_UNION.split(), 1)}
+TYPE_NUMBERS = {"float16": 0, "float32": 1, "int32": 3, "bool": 4, "uint8": 6, "int16": 7, "int8": 8}
 u8, i32, f32 = np.uint8, np.int32, np.float32
 
 
@@ -36,13 +54,45 @@ def write(builder, value):
     return builder.EndObject()
 
 
+class Stored(NamedTuple):
+    """Values as they are stored, with the scale and the offset that their tensor declares."""
+
+    array: np.ndarray
+    scale: float = 0
+    offset: int = 0
+
+    @property
+    def real(self):
+        return (np.float64(self.array) - self.offset) * (self.scale or 1)
+
+    @property
+    def info(self):
+        return (
+            i32(self.array.shape),
+            u8(TYPE_NUMBERS[self.array.dtype.name]),
+            f32(self.scale),
+            i32(self.offset),
+        )
+
+    @property
+    def constant(self):
+        kind, element = {1: (1, np.int8), 2: (2, np.int16), 4: (3, i32)}[self.array.itemsize]
+        return (self.info, u8(kind), (self.array.ravel().view(element),))
+
+
+def stored(values):
+    """Lists stand for float32."""
+    if isinstance(values, Stored):
+        return values
+    return Stored(values if isinstance(values, np.ndarray) and values.dtype != float else f32(values))
+
+
 def floats(*shape):
     return (i32(shape), u8(1))
 
 
 def tensor(values):
-    values = f32(values)
-    return (floats(*values.shape), u8(3), (values.ravel().view(i32),))
+    return Stored(f32(values)).constant
 
 
 def layer(kind, index, sources, outputs, *rest, binding=None):
@@ -63,3 +113,12 @@ def around(shape, middle, **keywords):
     ends = [layer("Output", 99, [(1, 0)], [], binding=6), layer("Input", 0, [], [floats(*shape)], binding=5)]
     ids = ([5], [6]) if keywords.get("versions", True) else ([0], [99])
     return graph([*ends, *middle], *ids, **keywords)
+
+
+def alone(kind, inputs, outputs, *rest):
+    """Give one layer an Input or an Output for each slot, which are described by ``Stored`` values."""
+    ins, outs = range(1, 1 + len(inputs)), range(50, 50 + len(outputs))
+    layers = [layer(kind, 0, [(i, 0) for i in ins], [y.info for y in outputs], *rest)]
+    layers += [layer("Input", i, [], [x.info], binding=i) for i, x in zip(ins, inputs, strict=True)]
+    layers += [layer("Output", i, [(0, slot)], [], binding=i) for slot, i in enumerate(outs)]
+    return graph(layers, ins, outs)

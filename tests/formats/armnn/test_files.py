@@ -26,10 +26,14 @@ def depthwise(versions, **keywords):
     old, new = tensor(np.reshape([[1, 3], [2, 4]], (2, 2, 1, 1))), tensor([[[[1, 2, 3, 4]]]])
     output = [floats(1, 1, 1, 4)]
     if versions == (1, 1, 1):
-        middle = [layer("Depthwise", 1, [(0, 0), (2, 0)], output, POINTWISE)]
+        middle = [layer("DepthwiseConvolution2d", 1, [(0, 0), (2, 0)], output, POINTWISE)]
         middle.append(layer("Constant", 2, [], [floats(1, 1, 1, 4)], new))
     else:
-        middle = [layer("Depthwise", 1, [(0, 0)], output, POINTWISE, new if versions == (1, 1) else old)]
+        middle = [
+            layer(
+                "DepthwiseConvolution2d", 1, [(0, 0)], output, POINTWISE, new if versions == (1, 1) else old
+            )
+        ]
     return around((1, 1, 1, 2), middle, versions=versions, **keywords)
 
 
