@@ -29,6 +29,14 @@ class Observation:
     refused: list[Step] = field(default_factory=list)
 
 
+def _spoiled(values: np.ndarray) -> np.ndarray:
+    """Give values that are each wrong by 1; a float so large that it would absorb the 1 is halved."""
+    if values.dtype == bool:
+        return ~values
+    wrong = values + 1
+    return np.where(wrong == values, values / 2, wrong) if values.dtype.kind == "f" else wrong
+
+
 @contextlib.contextmanager
 def observing(passes: bool = True, broken: type[BaseWorkload[Any]] | None = None) -> Iterator[Observation]:
     """Watch a block. Without ``passes`` no layer is rewritten; a ``broken`` workload gives wrong outputs."""
@@ -45,8 +53,7 @@ def observing(passes: bool = True, broken: type[BaseWorkload[Any]] | None = None
         task.workload.execute()
         if type(task.workload) is broken:
             for handle in task.workload.outputs:
-                values = handle.read()
-                handle.write(np.asarray(~values if values.dtype == bool else values + 1))
+                handle.write(np.asarray(_spoiled(handle.read())))
 
     def run(
         execution: Execution, arrays: Sequence[np.ndarray], each: Callable[[Task], None] | None = None
