@@ -59,9 +59,10 @@ def test_more_shapes_than_a_model_keeps():
 def test_memory_threads_and_files_stay_flat(backend):
     runs, loads = count(5000, 100_000), count(30, 500)
     code = f"""
-        import gc
+        import ctypes, gc
         def usage():
             gc.collect()
+            getattr(ctypes.CDLL(None), "malloc_trim", int)(0)  # glibc keeps some of what has been freed
             return resident_megabytes(), len(os.listdir("/proc/self/task")), len(os.listdir("/proc/self/fd"))
         def work(runs, loads):
             for _ in range(runs):
