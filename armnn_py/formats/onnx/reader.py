@@ -145,7 +145,7 @@ class Reader:
         )
         key = (domain, op_type, text(message.overload))
         if key not in self._functions:
-            self._check(node)
+            self.check(node)
             return node
         if key in scope.functions:
             raise ParseError(f"function {node.kind!r} calls itself")
@@ -155,7 +155,8 @@ class Reader:
             raise ParseError(f"{node} has more inputs or outputs than its function")
         return replace(node, attributes={}, body=body)
 
-    def _check(self, node: Node) -> None:
+    def check(self, node: Node) -> None:
+        """Raise if an operator is malformed, and note a refusal if it is not supported."""
         if node.kind == "Constant":
             return
         known_opset = min(max(node.opset, OLDEST_OPSET), NEWEST_OPSET)

@@ -84,7 +84,7 @@ class NodeReader:
             raise ParseError(f"{node} captures {list(node.captured)}, but its graphs read {sorted(captured)}")
         if node.kind == "Constant":
             raise ParseError(f"{node} should have been saved as a tensor")
-        self._importer._check(node)
+        self._importer.check(node)
         self._importer.raise_refusals()
 
     def _graph(self, value: Any) -> Graph:
