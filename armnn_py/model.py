@@ -218,17 +218,17 @@ class Model:
         >>> ann.Model(net).with_outputs("squares", "y").run(np.float32([2, 3]))
         [array([4., 9.], dtype=float32), array([4., 6.], dtype=float32)]
         """
+        return Model(with_outputs(self.network, names), **self._keywords())
+
+    def _keywords(self) -> dict[str, Any]:
+        """Give the constructor's arguments for another model with the same settings."""
         variants = self._variants
-        options = variants.runtime.options
-        return Model(
-            with_outputs(self.network, names),
-            variants.backends,
-            threads=options.threads,
-            fast_math=options.fast_math,
-            input_shapes={name: info.shape for name, info in variants.inputs.items() if info.is_concrete},
-            backend_options=options.backend_options,
-            limits=variants.limits,
-        )
+        return {
+            **vars(variants.runtime.options),
+            "backends": variants.backends,
+            "limits": variants.limits,
+            "input_shapes": {name: info.shape for name, info in variants.inputs.items() if info.is_concrete},
+        }
 
     def reset(self) -> None:
         """Put the model's states, if it has any, back to their initial values.
@@ -254,14 +254,8 @@ class Model:
             self._states.reset()
 
     def __getstate__(self) -> dict[str, Any]:
-        variants = self._variants
-        keywords = {
-            **vars(variants.runtime.options),
-            "backends": variants.backends,
-            "limits": variants.limits,
-            "input_shapes": {name: info.shape for name, info in variants.inputs.items() if info.is_concrete},
-        }
-        return {"network": self.network, "keywords": keywords, "states": self._states and self._states.values}
+        states = self._states and self._states.values
+        return {"network": self.network, "keywords": self._keywords(), "states": states}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Model.__init__(self, state["network"], **state["keywords"])
