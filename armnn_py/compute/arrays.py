@@ -54,21 +54,6 @@ class Array:
         """Load elements and leave them as they are stored."""
         return Stored(self.element, self.pointer[self.offset(at)])
 
-    def load_or(self, at: At, present: Value | bool, fill: float) -> Stored:
-        """Load where ``present`` holds, and elsewhere give the stored value ``fill`` and touch no memory."""
-        k, offset = self.k, self.offset(at)
-        if present is True:
-            return self.load(at)
-        held = self.element.value_type if self.element.data_type.is_float else self.element.data_type
-        if present is False or not self.operand.size:
-            return Stored(self.element, k.literal(fill, held))
-        if present.lanes > 1:
-            return Stored(self.element, k.select(present, self.pointer[k.select(present, offset, 0)], fill))
-        loaded = k.variable(k.literal(fill, held, offset.lanes))
-        with k.when(present):
-            loaded.value = self.pointer[offset]
-        return Stored(self.element, loaded.value)
-
     def __getitem__(self, at: At | Position) -> Value:
         return self.load(at if isinstance(at, Sequence) else (at,)).value()
 
