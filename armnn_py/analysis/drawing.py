@@ -7,6 +7,7 @@ import html
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from armnn_py.analysis import dot
 from armnn_py.analysis.inspection import kind_of
 from armnn_py.graph import BindableLayer, ConstantLayer, Layer, Network
 from armnn_py.optimizer import Step
@@ -48,13 +49,11 @@ def boxes_of(network: Network, steps: Sequence[Step] = ()) -> list[Box]:
 
 def as_dot(boxes: Sequence[Box]) -> str:
     """Write the graph in Graphviz's language."""
-    lines = ["digraph network {", '  node [shape=box, style="rounded,filled", fontname="sans-serif"];']
-    for place, box in enumerate(boxes):
-        texts = [printable(text) for text in (box.kinds, box.name, box.detail) if text]
-        label = r"\n".join(t.replace("\\", r"\\").replace('"', r"\"").replace("&", "&amp;") for t in texts)
-        lines.append(f'  n{place} [label="{label}", fillcolor="{box.fill}"];')
-        lines += [f"  n{source} -> n{place};" for source in box.sources]
-    return "\n".join([*lines, "}\n"])
+    nodes = [
+        dot.Node((box.kinds, box.name, box.detail), [(source, "") for source in box.sources], box.fill)
+        for box in boxes
+    ]
+    return dot.digraph("network", nodes, 'shape=box, style="rounded,filled", fontname="sans-serif"')
 
 
 def _positions(boxes: Sequence[Box]) -> list[tuple[int, int]]:

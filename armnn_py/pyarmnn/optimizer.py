@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from armnn_py.analysis import dot
 from armnn_py.backends.registry import backend_ids, get_backend
 from armnn_py.errors import BackendError
 from armnn_py.formats.armnn.building import BoundNetwork
@@ -15,7 +16,6 @@ from armnn_py.pyarmnn.errors import error, expect, runtime_errors
 from armnn_py.pyarmnn.network import INetwork
 from armnn_py.pyarmnn.structs import each, struct
 from armnn_py.pyarmnn.values import entries, flag
-from armnn_py.runtime.summary import printable
 
 _OPTIONS = "ReduceFp32ToFp16 Debug ReduceFp32ToBf16 ImportEnabled"
 OptimizerOptions = struct("OptimizerOptions", each(_OPTIONS, flag), _OPTIONS)
@@ -70,16 +70,12 @@ class IOptimizedNetwork:
         """Write the layers and their connections for Graphviz."""
         numbers = {layer: number for number, layer in enumerate(self._optimized.network.layers)}
         backends = {layer: step.backend for step in self._optimized.steps for layer in step.layers}
-        lines = ["digraph Optimized {", "    node [shape=box];"]
-        for layer, number in numbers.items():
-            name = printable(layer.name).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
-            label = "\\n".join(filter(None, [layer.kind, name, backends.get(layer)]))
-            lines.append(f'    {number} [label="{label}"];')
-            lines += [
-                f'    {numbers[slot.layer]} -> {number} [label="{slot.info}"];' for slot in layer.inputs
-            ]
+        nodes = []
+        for layer in numbers:
+            arrows = [(numbers[slot.layer], str(slot.info)) for slot in layer.inputs]
+            nodes.append(dot.Node((layer.kind, layer.name, backends.get(layer, "")), arrows))
         try:
-            Path(fileName).write_text("\n".join([*lines, "}", ""]), encoding="utf-8")
+            Path(fileName).write_text(dot.digraph("Optimized", nodes), encoding="utf-8")
         except OSError as problem:
             raise error(f"Failed to open dot file {fileName}: {problem.strerror}") from None
 
