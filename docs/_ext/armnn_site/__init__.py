@@ -7,7 +7,17 @@ from typing import Any
 
 from sphinx.application import Sphinx
 
-from armnn_site import class_pages, docstrings, indexes, mathml, matrices, memory_plan, references, sidebar
+from armnn_site import (
+    class_pages,
+    docstrings,
+    indexes,
+    latency_chart,
+    mathml,
+    matrices,
+    memory_plan,
+    references,
+    sidebar,
+)
 
 
 def write_reference(app: Sphinx) -> None:
@@ -33,5 +43,6 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("html-page-context", references.mend_back_links, priority=100)
     app.connect("missing-reference", references.resolve)
     app.add_directive("memory-plan", memory_plan.MemoryPlan)
+    app.add_directive("latency-chart", latency_chart.LatencyChart)
     app.add_html_math_renderer("mathml", (mathml.inline, None), (mathml.block, None))
     return {"parallel_read_safe": True}
