@@ -81,20 +81,20 @@ def _body(
         inputs = [f"x{index}" if entry else "" for index, entry in enumerate(signature)]
         outputs = [f"y{index}" if asked else "" for index, asked in enumerate(wanted)]
         call = helper.make_node(op_type, inputs, outputs)
-        call.attribute.extend(
-            helper.make_attribute(name, value, attr_type=schema.attributes[name].type.value)
-            for name, value in attributes
-        )
         types = [
             helper.make_tensor_type_proto(code_of(entry[0]), entry[1]).SerializeToString() if entry else b""
             for entry in signature
         ]
         version = _nearest(schema.context_dependent_function_opset_versions, opset)
         try:
+            call.attribute.extend(
+                helper.make_attribute(name, value, attr_type=schema.attributes[name].type.value)
+                for name, value in attributes
+            )
             encoded = schema.get_context_dependent_function_with_opset_version(
                 version, call.SerializeToString(), types
             )
-        except Exception as error:  # the builders raise whatever their C++ throws
+        except Exception as error:  # onnx asserts, and its builders raise whatever their C++ throws
             raise ParseError(f"ONNX does not define it for these inputs and attributes: {error}") from None
     else:
         version = _nearest(schema.function_opset_versions, opset)

@@ -93,6 +93,16 @@ def test_functions_are_bounded(depth, calls, message):
         load(from_text(text))
 
 
+def test_an_attribute_of_the_wrong_type_never_reaches_an_assertion_in_onnx():
+    model = from_text("""g (float[3, 5] x, int64[3] y) => (float z) {
+        z = SoftmaxCrossEntropyLoss<reduction = "sum">(x, y)
+    }""")
+    (attribute,) = model.graph.node[0].attribute
+    attribute.type = attribute.STRINGS
+    with pytest.raises(ann.ParseError, match="ONNX does not define it"):
+        load(model)
+
+
 def test_an_endless_loop_is_refused():
     model = from_text(f"""{SIGNATURE} <bool go = {{1}}> {{
         y = Loop ("", go, x)
