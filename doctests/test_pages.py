@@ -1,4 +1,4 @@
-"""The code in the README and in the manual. The blocks of one page share their names, as in a session."""
+"""The code in the README and in the manual. The blocks of one page share their names, as at one prompt."""
 
 import doctest
 import re
@@ -24,9 +24,9 @@ PAGES = [
 ]
 
 
-def check_commands(session):
-    """Run each ``armnn-py`` line of a shell session, and compare what it prints with what is shown."""
-    for command, shown in re.findall(r"^\$ armnn-py (.*)\n((?:[^$].*\n|\n)*)", session, re.M):
+def check_commands(transcript):
+    """Run each ``armnn-py`` line of a shell transcript, and compare what it prints with what is shown."""
+    for command, shown in re.findall(r"^\$ armnn-py (.*)\n((?:[^$].*\n|\n)*)", transcript, re.M):
         result = CliRunner().invoke(main, shlex.split(command))
         assert (result.exit_code != 0) == shown.startswith("Error:"), result.output
         timeless = re.sub(r"\d+\.\d+ (m?s)\b", r"... \1", shown)

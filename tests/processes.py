@@ -11,8 +11,8 @@ import numpy as np
 import armnn_py as ann
 
 def dense(size=256):
-    net = ann.Network()
-    net.add_output("y", net.add_fully_connected(net.add_input("x", (size, size)), np.eye(size, dtype="f4") * 2))
+    net, double = ann.Network(), np.eye(size, dtype="f4") * 2
+    net.add_output("y", net.add_fully_connected(net.add_input("x", (size, size)), double))
     return net, np.arange(size * size, dtype="f4").reshape(size, size)
 
 def resident_megabytes():
