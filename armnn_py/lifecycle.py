@@ -1,6 +1,6 @@
-"""Makes ``fork`` and exit wait for other threads' loads and calls to OpenCL.
+"""Makes ``fork`` and exit wait for other threads' loads, and their calls to BLAS and OpenCL.
 
-A load imports modules and calls LLVM, and a child would wait for ever on the locks that those hold.
+Imports, LLVM and BLAS hold locks, on which a child would wait for ever.
 A daemon thread that returns from pyopencl while the interpreter shuts down aborts the process.
 """
 

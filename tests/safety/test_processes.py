@@ -87,6 +87,26 @@ def test_exit_with_models_alive_and_daemon_threads_running_and_loading(backend):
         assert run_python(code) == "done"
 
 
+def test_fork_while_another_thread_is_always_in_blas():
+    code = """
+        import signal, threading
+        net, x = dense()
+        model, stop = ann.Model(net, ["CpuRef"]), threading.Event()
+        def spin():
+            while not stop.is_set():
+                model.run(x)
+        threading.Thread(target=spin).start()
+        signal.alarm(100)
+        for _ in range(20):
+            if (child := os.fork()) == 0:
+                signal.alarm(20)
+                os._exit(0 if (model.run(x)[0] == 2 * x).all() else 1)
+            assert os.waitpid(child, 0)[1] == 0
+        stop.set()
+    """
+    run_python(code)
+
+
 @pytest.mark.parametrize("backend", ["CpuRef", "CpuAcc"])
 def test_fork_while_other_threads_run_and_load(backend, tmp_path):
     """The first fork comes while the very first load is still importing and compiling."""

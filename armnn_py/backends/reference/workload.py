@@ -11,6 +11,7 @@ import numpy as np
 from armnn_py.backends.reference.decoders import Decoder
 from armnn_py.backends.reference.encoders import Encoder
 from armnn_py.backends.workload import BaseWorkload, LayerT
+from armnn_py.lifecycle import critical_section
 from armnn_py.tensor import TensorInfo
 
 
@@ -43,7 +44,8 @@ class RefWorkload(BaseWorkload[LayerT]):
 
     def evaluate(self, stored: Sequence[np.ndarray | None]) -> list[np.ndarray]:
         """Give the stored outputs for stored inputs."""
-        with np.errstate(all="ignore"):  # NaN and infinity are results, not accidents
+        # NaN and infinity are results, not accidents. A fork in the middle of a BLAS call would hang.
+        with np.errstate(all="ignore"), critical_section():
             results = self.compute(*self.decode(stored))
             return self.encode(results if self.layer.has_many_outputs else [results])
 
