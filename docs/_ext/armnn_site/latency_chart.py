@@ -30,7 +30,8 @@ def _draw(rows: list[dict[str, str]], columns: list[str]) -> str:
             parts.append(f'<rect class="series{index}" {box}/>')
     right, bottom = _LEFT + _UNIT, _TOP + len(rows) * _ROW
     parts.append(f'<path d="M{right} {_TOP - 4}V{bottom}"/><text x="{right}" y="8">the peer</text>')
-    frame = f"0 0 {_LEFT + 1.5 * _UNIT} {bottom}"
+    longest = max(1.2, *(float(row[column].strip("*")) for row in rows for column in columns))
+    frame = f"0 0 {_LEFT + longest * _UNIT + 2:.0f} {bottom}"
     picture = (
         f'<svg role="img" aria-label="Latency over the peer\'s" viewBox="{frame}">{"".join(parts)}</svg>'
     )
