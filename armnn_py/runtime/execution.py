@@ -32,22 +32,17 @@ class Task:
     workload: BaseWorkload[Any]
     factory: WorkloadFactory
     copies: list[tuple[TensorHandle, TensorHandle]] = field(default_factory=list)
-    _alone: Callable[[], None] | None = None
+    #: Whether the task has run on its own, so that it has nothing left to compile.
+    is_linked: bool = False
 
     def copy_inputs(self) -> None:
         for source, destination in self.copies:
             destination.write(source.read())
 
-    @property
-    def is_linked(self) -> bool:
-        """Whether the task has run on its own, so that it has nothing left to compile."""
-        return self._alone is not None
-
     def execute(self) -> None:
         """Run this task alone, and wait for it."""
-        if self._alone is None:
-            self._alone = self.factory.link([self.workload])
-        self._alone()
+        self.workload.execute()
+        self.is_linked = True
         self.factory.finish()
 
 
