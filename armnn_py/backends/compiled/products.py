@@ -35,10 +35,8 @@ def product_kernel(plan: Plan, x: Operand, weights: Weights, result: Result, win
 
     columns = blocks(shape.columns, tile.width) * tile.width
     panels = _panels(plan, weights, tile, arithmetic, rows)
-    starts, scales = (
-        weights.starts(plan, columns, arithmetic, arithmetic.sum),
-        weights.padded_scales(plan, columns),
-    )
+    starts = weights.starts(plan, columns, arithmetic, arithmetic.sum)
+    scales = weights.padded_scales(plan, columns)
     needs_zeros = not staged and any(slide.is_padded for slide in window)
     return Product(
         x.plain().broadcast((*batch, *x.shape[weights.batch_rank :])),
@@ -99,10 +97,9 @@ def convolve_depthwise(plan: Plan, x: Operand, weights: Weights, result: Result,
     arithmetic = selector.depthwise_arithmetic(x.element, weights.data_type, window, weights.is_constant)
     strip = plan.overrule(selector.depthwise_strip(result.shape, window, plan.target))
     taps = weights.panels(plan, channels, 1, arithmetic.weight).reshaped((tap_count(window), channels))
-    is_float_exact = x.element.data_type.is_float or _bias_is_small(weights)
-    starts = weights.starts(
-        plan, channels, arithmetic, arithmetic.sum if is_float_exact or arithmetic.sum is not F32 else I32
-    )
+    sums_bytes_as_floats = arithmetic.sum is F32 and not x.element.data_type.is_float
+    bias_type = I32 if sums_bytes_as_floats and not _bias_is_small(weights) else arithmetic.sum
+    starts = weights.starts(plan, channels, arithmetic, bias_type)
     needs_zeros = any(slide.is_padded for slide in window) or not strip.whole_row
     zeros = zeros_like(plan, x, axes=2) if needs_zeros else None
     scales = weights.padded_scales(plan, channels)

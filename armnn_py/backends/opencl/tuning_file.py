@@ -12,8 +12,8 @@ from armnn_py.errors import BackendError, ParseError
 
 FORMAT, VERSION = "armnn_py tuning", 1
 
-#: These numbers enter generated code, so a file may hold no others.
-_LIMITS = {"rows": 16, "vectors": 4, "group_size": 1024}
+#: The most that each field may be. Tiles enter generated code, so nothing else is let in.
+_LIMITS = {"rows": 16, "vectors": 4, "group_size": 1024, "level": 3}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,14 +55,13 @@ def read_tuning_file(path: Path) -> Choices:
 
 
 def _choice(path: Path, layer: str, entry: Any) -> Choice:
-    limits = {**_LIMITS, "level": 3}
-    for name, most in limits.items():
+    for name, most in _LIMITS.items():
         value = entry.get(name) if isinstance(entry, dict) else None
         if type(value) is not int or not 1 <= value <= most:
             raise ParseError(
                 f"tuning file {path}: {layer!r}: expected {name} from 1 to {most}, got {value!r}"
             )
-    return Choice(**{name: entry[name] for name in limits})
+    return Choice(**{name: entry[name] for name in _LIMITS})
 
 
 def update_tuning_file(path: Path, device: str, found: dict[str, Choice]) -> None:
