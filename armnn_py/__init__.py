@@ -1,6 +1,8 @@
 """Run TFLite and ONNX models at native speed on any CPU or OpenCL GPU."""
 
-from armnn_py import backends, layers, samples
+import importlib
+import typing
+
 from armnn_py.errors import (
     ArmnnError,
     BackendError,
@@ -11,13 +13,18 @@ from armnn_py.errors import (
     UnsupportedError,
 )
 from armnn_py.formats import read_network
-from armnn_py.graph import Network
-from armnn_py.layers import DataLayout
+from armnn_py.lifecycle import critical_section as _critical_section
 from armnn_py.limits import Limits
 from armnn_py.model import Model, load, save
-from armnn_py.optimizer import OptimizedNetwork, optimize
-from armnn_py.runtime import Runtime, RuntimeOptions
 from armnn_py.tensor import BaseTensor, ConstTensor, DataType, Quantization, TensorInfo
+
+if typing.TYPE_CHECKING:
+    from armnn_py import backends, layers, samples
+    from armnn_py.graph import Network
+    from armnn_py.layers import DataLayout
+    from armnn_py.optimizer import OptimizedNetwork
+    from armnn_py.optimizer.optimize import optimize
+    from armnn_py.runtime import Runtime, RuntimeOptions
 
 __version__ = "0.1.0"
 
@@ -49,3 +56,26 @@ __all__ = [
     "samples",
     "save",
 ]
+
+#: Packages that a cached model does not need, with their names here. Each is imported when first used.
+_DEFERRED = {
+    "backends": (),
+    "graph": ("Network",),
+    "layers": ("DataLayout",),
+    "optimizer": ("OptimizedNetwork", "optimize"),
+    "runtime": ("Runtime", "RuntimeOptions"),
+    "samples": (),
+}
+
+
+def __getattr__(name: str) -> typing.Any:
+    for package, names in _DEFERRED.items():
+        if name == package or name in names:
+            with _critical_section():
+                module = importlib.import_module(f"{__name__}.{package}")
+            return globals().setdefault(name, module if name == package else getattr(module, name))
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -4,26 +4,27 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from armnn_py.backends.registry import default_backends
+from armnn_py.calling.defaults import default_backends
+from armnn_py.calling.inputs import InputBinder, Signature, signature
+from armnn_py.calling.outputs import Destinations, bind_outputs
+from armnn_py.calling.runnable import Arrays, Runnable
+from armnn_py.calling.settings import Settings
+from armnn_py.calling.state import States
 from armnn_py.errors import InvalidArgumentError
-from armnn_py.formats.reading import Source, naming, read_network
-from armnn_py.formats.writing import write_network
-from armnn_py.graph import Network
+from armnn_py.formats.reading import Source
 from armnn_py.limits import Limits, out_of_memory
-from armnn_py.runtime import LoadedNetwork, Runtime, RuntimeOptions
-from armnn_py.runtime.inputs import InputBinder, Signature, signature
-from armnn_py.runtime.outputs import Destinations, bind_outputs
-from armnn_py.runtime.runtime import DebugCallback, Execute
-from armnn_py.runtime.state import States
-from armnn_py.runtime.summary import describe_tensors, printable
-from armnn_py.runtime.tapping import with_outputs
-from armnn_py.runtime.variants import Variants
+from armnn_py.loading import Forms
 from armnn_py.tensor import TensorInfo
+
+if TYPE_CHECKING:  # a model that starts from a snapshot imports none of these
+    from armnn_py.graph import Network
+    from armnn_py.runtime.runtime import DebugCallback, Execute
+    from armnn_py.runtime.variants import Variants
 
 
 class Model:
@@ -75,27 +76,39 @@ class Model:
         backend_options: Mapping[str, Mapping[str, Any]] | None = None,
         limits: Limits | None = None,
     ) -> None:
-        #: The network, as it was given.
-        self.network = network
-        runtime = Runtime(RuntimeOptions(threads, fast_math, backend_options or {}))
-        if isinstance(network, Network) and isinstance(input_shapes, Mapping):
-            input_shapes = {network.input_aliases.get(name, name): n for name, n in input_shapes.items()}
-        self._variants = Variants(
-            network, default_backends() if backends is None else backends, runtime, input_shapes, limits
-        )
-        self._states = States(network) if network.states else None
-        inputs = self._variants.inputs
+        backends = default_backends() if backends is None else backends
+        settings = Settings(backends, threads, fast_math, input_shapes, backend_options, limits)
+        self._start(Forms.of_network(network, settings))
+
+    def _start(self, forms: Forms) -> None:
+        self._forms, interface = forms, forms.interface
+        self._states = States(interface) if interface.states else None
+        inputs = interface.inputs
         #: The description of each input, by name, in the order in which :meth:`run` takes them.
         self.inputs: dict[str, TensorInfo] = self._states.shown_inputs(inputs) if self._states else inputs
-        self._binder = InputBinder(self.inputs, network.input_aliases)
-        # The last call's arrays and the loaded network that served them; one tuple, so threads need no lock.
+        self._binder = InputBinder(self.inputs, interface.input_aliases)
+        # The last call's arrays and the form that served them; one tuple, so threads need no lock.
         self._usual: tuple[Signature | None, Any] = (None, None)
+
+    @functools.cached_property
+    def _variants(self) -> Variants:
+        variants = self._forms.variants()
+        self._usual = (None, None)  # it may hold a snapshot's weights
+        return variants
+
+    @functools.cached_property
+    def network(self) -> Network:
+        """The network, as it was given."""
+        return self._variants.network
 
     @functools.cached_property
     def outputs(self) -> dict[str, TensorInfo]:
         """The description of each output, by name, in the order in which :meth:`run` returns them."""
-        outputs = self._variants.describe_outputs()
-        return self._states.shown_outputs(outputs) if self._states else outputs
+        declared = self._forms.interface.outputs
+        outputs = {name: info for name, info in declared.items() if info}
+        if len(outputs) < len(declared):
+            outputs = self._variants.infer_outputs()
+        return self._shown_outputs(outputs)
 
     def run(self, /, *inputs: Any, **named: Any) -> list[np.ndarray]:
         """Run on inputs given by position, by name or as one mapping.
@@ -113,33 +126,43 @@ class Model:
             return loaded._execute(inputs)
         try:
             if self._states:
-                return self._run_with(LoadedNetwork._execute, inputs, named)
-            return self._loaded_for(arrays := self._binder.bind(inputs, named))._execute(arrays)
+                return self._call(Runnable._execute, inputs, named)
+            return self._form_for(arrays := self._binder.bind(inputs, named))._execute(arrays)
         except MemoryError as error:
             raise out_of_memory(error) from None
 
     __call__ = run
 
-    def _loaded_for(self, arrays: Sequence[np.ndarray]) -> LoadedNetwork:
-        loaded = self._variants.only or self._variants.for_inputs(arrays)
-        if loaded is not self._usual[1]:
-            shapes_suffice = not self._states and not loaded.optimized.deciding_inputs
-            self._usual = (signature(arrays) if shapes_suffice else None, loaded)
-        return loaded
+    def _form_for(self, arrays: Arrays) -> Runnable[Any]:
+        form = self._forms.for_inputs(arrays)
+        if form is not self._usual[1]:
+            shapes_suffice = not self._states and not form._deciding_inputs
+            self._usual = (signature(arrays) if shapes_suffice else None, form)
+        return form
+
+    def _call(
+        self,
+        execute: Callable[[Any, Arrays], list[np.ndarray]],
+        inputs: Sequence[Any],
+        named: Mapping[str, Any],
+    ) -> list[np.ndarray]:
+        """Do what :meth:`run` does, with another way to execute the compiled form."""
+
+        def execute_form(arrays: Arrays) -> list[np.ndarray]:
+            return execute(self._form_for(arrays), arrays)
+
+        arrays = self._binder.bind(inputs, named)
+        return self._states.run(execute_form, arrays) if self._states else execute_form(arrays)
 
     def _run_with(
         self, execute: Execute, inputs: Sequence[Any], named: Mapping[str, Any]
     ) -> list[np.ndarray]:
-        """Do what :meth:`run` does, with another way to execute the loaded network."""
+        """Call with a form that has its layers, which a snapshot has not."""
+        _ = self._variants  # which take over from a snapshot
+        return self._call(execute, inputs, named)
 
-        def execute_loaded(arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
-            return execute(self._loaded_for(arrays), arrays)
-
-        arrays = self._binder.bind(inputs, named)
-        return self._states.run(execute_loaded, arrays) if self._states else execute_loaded(arrays)
-
-    def _shown_outputs(self, loaded: LoadedNetwork) -> dict[str, TensorInfo]:
-        return self._states.shown_outputs(loaded.outputs) if self._states else loaded.outputs
+    def _shown_outputs(self, outputs: dict[str, TensorInfo]) -> dict[str, TensorInfo]:
+        return self._states.shown_outputs(outputs) if self._states else outputs
 
     def run_into(self, outputs: Destinations, /, *inputs: Any, **named: Any) -> None:
         """Run as :meth:`run` does, but write into the caller's own arrays, given as a list or by name.
@@ -157,11 +180,11 @@ class Model:
         [[0.0, 0.0], [4.0, 9.0]]
         """
 
-        def execute(loaded: LoadedNetwork, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
-            destinations = bind_outputs(self._shown_outputs(loaded), outputs, self.network.output_aliases)
-            return loaded._execute_into(arrays, destinations)
+        def execute(form: Runnable[Any], arrays: Arrays) -> list[np.ndarray]:
+            infos, aliases = self._shown_outputs(form.outputs), self._forms.interface.output_aliases
+            return form._execute_into(arrays, bind_outputs(infos, outputs, aliases))
 
-        self._run_with(execute, inputs, named)
+        self._call(execute, inputs, named)
 
     def run_real(self, /, *inputs: Any, **named: Any) -> list[np.ndarray]:
         """Run on real numbers: floats are quantised for the inputs that need it, and outputs dequantised.
@@ -178,12 +201,12 @@ class Model:
         """
         infos: list[TensorInfo] = []
 
-        def execute(loaded: LoadedNetwork, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
-            infos.extend(self._shown_outputs(loaded).values())
-            return loaded._execute(arrays)
+        def execute(form: Runnable[Any], arrays: Arrays) -> list[np.ndarray]:
+            infos.extend(self._shown_outputs(form.outputs).values())
+            return form._execute(arrays)
 
         try:
-            results = self._run_with(execute, self._binder.bind_real(inputs, named), {})
+            results = self._call(execute, self._binder.bind_real(inputs, named), {})
             return [i.dequantize(y) if i.is_quantized else y for i, y in zip(infos, results, strict=True)]
         except MemoryError as error:
             raise out_of_memory(error) from None
@@ -218,17 +241,9 @@ class Model:
         >>> ann.Model(net).with_outputs("squares", "y").run(np.float32([2, 3]))
         [array([4., 9.], dtype=float32), array([4., 6.], dtype=float32)]
         """
-        return Model(with_outputs(self.network, names), **self._keywords())
+        from armnn_py.runtime.tapping import with_outputs
 
-    def _keywords(self) -> dict[str, Any]:
-        """Give the constructor's arguments for another model with the same settings."""
-        variants = self._variants
-        return {
-            **vars(variants.runtime.options),
-            "backends": variants.backends,
-            "limits": variants.limits,
-            "input_shapes": {name: info.shape for name, info in variants.inputs.items() if info.is_concrete},
-        }
+        return Model(with_outputs(self.network, names), **self._variants.settings._asdict())
 
     def reset(self) -> None:
         """Put the model's states, if it has any, back to their initial values.
@@ -255,7 +270,7 @@ class Model:
 
     def __getstate__(self) -> dict[str, Any]:
         states = self._states and self._states.values
-        return {"network": self.network, "keywords": self._keywords(), "states": states}
+        return {"network": self.network, "keywords": self._variants.settings._asdict(), "states": states}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Model.__init__(self, state["network"], **state["keywords"])
@@ -267,18 +282,13 @@ class Model:
 
         For a model with named dimensions, that is the shape that ran last.
         """
-        notes = _describe_bindings(self.network)
+        from armnn_py.runtime.summary import describe_bindings, describe_tensors
+
+        notes = describe_bindings(self.network)
         if loaded := self._variants.latest:
             return "\n".join([loaded.summary(), *notes])
         waiting = "The layers are chosen when the model is first run, or when input_shapes is given."
         return "\n".join([*describe_tensors("input", self.inputs), *notes, waiting])
-
-
-def _describe_bindings(network: Network) -> list[str]:
-    lines = [f"input {name} is also named {alias}" for alias, name in network.input_aliases.items()]
-    lines += [f"output {name} is also named {alias}" for alias, name in network.output_aliases.items()]
-    lines += [f"input {state.input} is a state, fed from output {state.output}" for state in network.states]
-    return list(map(printable, lines))
 
 
 def load(
@@ -293,19 +303,14 @@ def load(
 ) -> Model:
     """Load a model from a path or from bytes; the format is told from the content.
 
-    The other parameters are those of :class:`Model`.
+    The other parameters are those of :class:`Model`. On Linux, a model that runs wholly on ``CpuAcc`` is kept
+    in the disk cache as a whole, so the next load of the same content only has to read it back.
     """
-    network = read_network(source, limits=limits)
-    with naming(source):
-        return Model(
-            network,
-            backends,
-            threads=threads,
-            fast_math=fast_math,
-            input_shapes=input_shapes,
-            backend_options=backend_options,
-            limits=limits,
-        )
+    backends = default_backends() if backends is None else backends
+    settings = Settings(backends, threads, fast_math, input_shapes, backend_options, limits)
+    model = Model.__new__(Model)
+    model._start(Forms.of_file(source, settings))
+    return model
 
 
 def save(network: Network | Model, path: str | os.PathLike[str]) -> None:
@@ -314,6 +319,9 @@ def save(network: Network | Model, path: str | os.PathLike[str]) -> None:
     The file holds the graph and its weights, and no code. Backends, options and the present values of
     states are no part of it.
     """
+    from armnn_py.formats.writing import write_network
+    from armnn_py.graph import Network
+
     if not isinstance(network, Network | Model):
         raise InvalidArgumentError(f"expected a Network or a Model to save, got {type(network).__name__}")
     write_network(network.network if isinstance(network, Model) else network, path)

@@ -26,11 +26,12 @@ def test_model_gives_its_recorded_outputs(entry, backend):
     if backend == "GpuAcc" and not entry["file"].startswith(QUICK_IN_OPENCL) and not BIG_MODELS:
         pytest.skip("slow to compile; `make check-models` runs it")
     case = cases.recorded_case(SHARED / "models", entry)
-    detects = "TFLite_Detection_PostProcess" in entry["operators"]
-    outputs = ann.load(case.path, [backend, "CpuRef"] if detects else [backend]).run(*case.inputs)
+    outputs = ann.load(case.path, [backend]).run(*case.inputs)
     assert case.judge(outputs, ()) is None
     if (top := entry.get("expected", {}).get("top1_index")) is not None:
         assert outputs[0].argmax() == top
+    if backend == "CpuAcc":  # this time from its snapshot
+        np.testing.assert_equal(ann.load(case.path, [backend]).run(*case.inputs), outputs)
 
 
 def test_integer_networks_are_bit_identical_on_all_backends():

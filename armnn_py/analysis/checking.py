@@ -75,8 +75,8 @@ def check(
                 progress("Checking", len(checks), total)
                 checks.append(_check_task(task, model._variants.runtime, tolerance))
 
-        with loaded._execution() as execution:
-            return execution.run(arrays, each)
+        with loaded._workspace() as execution:
+            return execution.run_stepwise(arrays, each)
 
     model._run_with(execute, inputs, {})
     return checks

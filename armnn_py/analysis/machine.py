@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from armnn_py import cache
 from armnn_py.backends import backend_ids
-from armnn_py.compute import cache
 from armnn_py.spec.examples import availability
 
 
@@ -21,8 +21,8 @@ def describe_backends() -> list[dict[str, Any]]:
 
 
 def _cpu() -> list[dict[str, Any]]:
-    from armnn_py.backends.cpu.cores import usable_cores
     from armnn_py.compute.llvm.machine import NAMED_MACHINES, Machine
+    from armnn_py.native.cores import usable_cores
 
     host = Machine.host()
     sets = [name for name in NAMED_MACHINES if Machine.named(name).runs_here]

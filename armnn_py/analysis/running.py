@@ -86,7 +86,7 @@ def run_job(
     later = time_runs(lambda: model.run(*fed), job.iterations - 1, 0, progress) if job.iterations > 1 else []
     loaded = model._variants.latest
     assert loaded is not None
-    infos = model._shown_outputs(loaded)
+    infos = model._shown_outputs(loaded.outputs)
     saved = {
         name: info.dequantize(array) if job.dequantize and info.is_quantized else array
         for (name, info), array in zip(infos.items(), arrays, strict=True)

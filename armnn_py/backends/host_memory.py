@@ -9,15 +9,7 @@ import numpy as np
 from armnn_py.backends.memory import MemoryManager, TensorHandle, plan_offsets
 from armnn_py.errors import BackendError
 from armnn_py.limits import check
-from armnn_py.tensor import CACHE_LINE, ConstTensor, TensorInfo, aligned_zeros
-
-
-def aligned_bytes(count: int) -> np.ndarray:
-    """Give ``count`` zero bytes that start on a cache line."""
-    try:
-        return aligned_zeros((count,), np.uint8)
-    except (MemoryError, ValueError):
-        raise BackendError(f"cannot allocate {count:,} bytes for the network's tensors") from None
+from armnn_py.tensor import CACHE_LINE, ConstTensor, TensorInfo, aligned_bytes
 
 
 class HostTensorHandle(TensorHandle):
@@ -69,6 +61,7 @@ class HostMemoryManager(MemoryManager):
 
     def __init__(self) -> None:
         super().__init__()
+        self._arena = aligned_bytes(0)
         self._views: list[HostTensorHandle] = []
 
     def create_handle(self, info: TensorInfo, parent: TensorHandle | None = None) -> HostTensorHandle:
@@ -86,7 +79,7 @@ class HostMemoryManager(MemoryManager):
         self.release()
         offsets, size = plan_offsets(self.handles, CACHE_LINE)
         check("working_bytes", size, "the working memory")
-        arena = aligned_bytes(size)
+        self._arena = arena = aligned_bytes(size)
         for handle, offset in zip(self.handles, offsets, strict=True):
             assert isinstance(handle, HostTensorHandle)
             info = handle.info
@@ -96,4 +89,4 @@ class HostMemoryManager(MemoryManager):
     def release(self) -> None:
         for handle in (*self.handles, *self._views):
             vars(handle).pop("array", None)
-        self.nbytes = 0
+        self._arena, self.nbytes = aligned_bytes(0), 0

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
-import contextvars
 import functools
 import importlib
 import sys
-from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from armnn_py.backends.backend import Backend
+from armnn_py.calling.defaults import registered_ids
 from armnn_py.errors import BackendError
 
 if TYPE_CHECKING:
@@ -20,14 +18,12 @@ ENTRY_POINT_GROUP = "armnn_py.backends"
 
 _BUILT_IN = {"CpuAcc": "cpu.CpuBackend", "CpuRef": "reference.RefBackend", "GpuAcc": "opencl.ClBackend"}
 _backends: dict[str, Backend] = {}
-_default: contextvars.ContextVar[Sequence[str]] = contextvars.ContextVar(
-    "backends", default=("CpuAcc", "CpuRef")
-)
 
 
 def register_backend(backend: Backend) -> None:
     """Make a backend available under its id."""
     _backends[backend.id] = backend
+    registered_ids.add(backend.id)
 
 
 def _plug_ins() -> dict[str, EntryPoint]:
@@ -76,18 +72,3 @@ def _load_plug_in(point: EntryPoint) -> Backend:
     if (own := getattr(backend, "id", None)) != point.name:
         raise BackendError(f"{origin} has the id {own!r}; expected the name of its entry point")
     return backend
-
-
-def default_backends() -> Sequence[str]:
-    """Give the backends that are used when a caller lists none."""
-    return _default.get()
-
-
-@contextlib.contextmanager
-def using_backends(backends: Sequence[str]) -> Iterator[None]:
-    """Change the default backends within a block, so that one example can run on each."""
-    token = _default.set(tuple(backends))
-    try:
-        yield
-    finally:
-        _default.reset(token)

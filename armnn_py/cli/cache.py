@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import click
 
+from armnn_py.cache import list_entries, remove_entries
 from armnn_py.cli import options
 from armnn_py.cli.terminal import print_json, say, size_text
-from armnn_py.compute.cache import list_entries, remove_entries
 from armnn_py.errors import InvalidArgumentError
 
 

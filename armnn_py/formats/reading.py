@@ -8,15 +8,21 @@ import io
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError
-from armnn_py.graph import Network
 from armnn_py.limits import Limits, enforcing
+
+if TYPE_CHECKING:
+    from armnn_py.graph import Network
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 SAVED_MAGIC = b"\x89ANNPY\r\n"
+
+
+class FolderNeededError(ParseError):
+    """A model keeps some of its data in other files, and its folder is not known."""
 
 
 def _is_armnn(data: bytes) -> bool:

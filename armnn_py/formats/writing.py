@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import copyreg
 import dataclasses
 import os
 import stat
 from collections.abc import Callable
 from pathlib import Path
 
+from armnn_py.atomic import write_atomically
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.formats.reading import read_network
 from armnn_py.graph import Network
@@ -23,8 +23,6 @@ def _serialize(network: Network) -> bytes:
 
 def write_network(network: Network, path: str | os.PathLike[str]) -> None:
     """Replace a file atomically. It keeps its permissions, and a link to it stays a link."""
-    from armnn_py.compute.cache import write_atomically
-
     if not isinstance(path, str | os.PathLike):
         raise InvalidArgumentError(f"expected the path to save to, got {type(path).__name__}")
     content = _serialize(network)
@@ -44,8 +42,6 @@ def _unpickle(data: bytes) -> Network:
     return read_network(data, limits=Limits(**{field.name: 2**61 for field in dataclasses.fields(Limits)}))
 
 
-def _reduce(network: Network) -> tuple[Callable[[bytes], Network], tuple[bytes]]:
+def reduce_network(network: Network) -> tuple[Callable[[bytes], Network], tuple[bytes]]:
+    """Give what a pickle holds."""
     return _unpickle, (_serialize(network),)
-
-
-copyreg.pickle(Network, _reduce)

@@ -1,5 +1,7 @@
 """Networks: layers, their slots and the connections between them."""
 
+import importlib
+
 from armnn_py.graph.boundary import (
     BindableLayer,
     BindingDescriptor,
@@ -26,3 +28,6 @@ __all__ = [
     "OutputLayer",
     "OutputSlot",
 ]
+
+# The built-in layers give every network its ``add_…`` methods, by whichever name it was imported.
+importlib.import_module("armnn_py.layers")

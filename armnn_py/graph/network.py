@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copyreg
 import dataclasses
 import functools
+import importlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -251,6 +253,10 @@ class Network:
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *(f"add_{name}" for name in LAYER_TYPES)]
+
+
+# A pickle holds the saved form, whose writer lies above this package.
+copyreg.pickle(Network, lambda net: importlib.import_module("armnn_py.formats.writing").reduce_network(net))
 
 
 def upstream(

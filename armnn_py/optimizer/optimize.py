@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from armnn_py.backends.registry import default_backends
+from armnn_py.calling.defaults import default_backends
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph import Network
 from armnn_py.limits import Limits, enforcing, spend

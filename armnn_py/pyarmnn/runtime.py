@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from armnn_py import tensor
+from armnn_py.calling.state import States
 from armnn_py.errors import UnsupportedError
 from armnn_py.graph import OutputSlot
 from armnn_py.pyarmnn.errors import error, expect, runtime_errors
@@ -19,7 +20,7 @@ from armnn_py.pyarmnn.structs import Field, each, instance, struct
 from armnn_py.pyarmnn.tensors import Tensor, TensorInfo, _BaseTensor, describe
 from armnn_py.pyarmnn.values import entries, flag
 from armnn_py.runtime import LoadedNetwork, Runtime, RuntimeOptions
-from armnn_py.runtime.state import States
+from armnn_py.runtime.variants import interface_of
 
 Tensors = Sequence[tuple[int, _BaseTensor]]
 
@@ -55,7 +56,7 @@ class _Loaded:
     def __init__(self, loaded: LoadedNetwork, source: IOptimizedNetwork) -> None:
         self.loaded, self.profiler, self._debug = loaded, IProfiler(loaded), source._debug
         network, input_ids, output_ids = source._bound
-        self._states = States(network) if network.states else None
+        self._states = States(interface_of(network)) if network.states else None
         self._input_ids, self._output_ids = list(input_ids.values()), list(output_ids.values())
         self.inputs = {number: loaded.inputs[name] for name, number in input_ids.items()}
         self.outputs = {number: loaded.outputs[name] for name, number in output_ids.items()}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeGuard
 
@@ -18,6 +18,7 @@ from armnn_py.backends import (
     WorkloadFactory,
     get_backend,
 )
+from armnn_py.calling.runnable import Arrays, Workspace
 from armnn_py.errors import BackendError, LimitError
 from armnn_py.graph import InputLayer, OutputSlot
 from armnn_py.limits import asked_by, enforcing
@@ -55,7 +56,7 @@ def _writer(handle: TensorHandle) -> Callable[[np.ndarray], None]:
     return functools.partial(handle.array.__setitem__, ...) if _is_plain(handle) else handle.write
 
 
-class Execution:
+class Execution(Workspace):
     """An optimised network bound to working memory on each of its backends."""
 
     def __init__(self, optimized: OptimizedNetwork, contexts: Mapping[str, BackendContext]) -> None:
@@ -96,6 +97,7 @@ class Execution:
         self._calls = self._link()
         self._writers = [(index, _writer(handle)) for index, handle in self._inputs]
         self._readers = [handle.array.copy if _is_plain(handle) else handle.read for handle in self._outputs]
+        self._views = [handle.array if _is_plain(handle) else None for handle in self._outputs]
 
     def _set_time(self, time: int) -> None:
         for factory in self.factories.values():
@@ -153,38 +155,17 @@ class Execution:
                 calls.append(self.factories[backend].link([task.workload for task in run]))
         return calls
 
-    def run(
-        self, arrays: Sequence[np.ndarray], each: Callable[[Task], None] | None = None
-    ) -> list[np.ndarray]:
-        """Run on checked inputs. With ``each``, it is that function's job to execute the tasks one by one."""
+    def run_stepwise(self, arrays: Arrays, execute: Callable[[Task], None]) -> list[np.ndarray]:
+        """Run on checked inputs, with a function whose job it is to execute each task."""
         for index, write in self._writers:
             write(arrays[index])
-        if each is None:
-            for call in self._calls:
-                call()
-        else:
-            for task in self.tasks:
-                task.copy_inputs()
-                each(task)
+        for task in self.tasks:
+            task.copy_inputs()
+            execute(task)
         return [read() for read in self._readers]
-
-    def run_into(
-        self, arrays: Sequence[np.ndarray], destinations: Sequence[np.ndarray | None]
-    ) -> list[np.ndarray]:
-        """Run on checked inputs. Each output goes to its checked destination, or else to a new array."""
-        for index, write in self._writers:
-            write(arrays[index])
-        for call in self._calls:
-            call()
-        results = []
-        for handle, destination in zip(self._outputs, destinations, strict=True):
-            if destination is not None:
-                destination[...] = handle.array if _is_plain(handle) else handle.read()
-            results.append(handle.read() if destination is None else destination)
-        return results
 
     def release(self) -> None:
         """Give the working memory back."""
-        self._calls, self._writers, self._readers = [], [], []
+        self._calls, self._writers, self._readers, self._views = [], [], [], []
         for factory in self.factories.values():
             factory.memory.release()

@@ -109,11 +109,13 @@ class Profiler:
             task.execute()
             spans.append((start, time.perf_counter()))
 
-        with loaded._execution() as execution:
+        with loaded._workspace() as execution:
             if not all(task.is_linked for task in execution.tasks):
-                execution.run(arrays, Task.execute)  # some drivers compile at a kernel's first launch
+                execution.run_stepwise(
+                    arrays, Task.execute
+                )  # some drivers compile at a kernel's first launch
             start = time.perf_counter()
-            outputs = execution.run(arrays, time_task)
+            outputs = execution.run_stepwise(arrays, time_task)
             self._record(loaded.id, execution.tasks, spans, start, time.perf_counter())
         return outputs
 

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from armnn_py.backends import BackendContext, get_backend
 from armnn_py.backends.backend import RuntimeOptions
+from armnn_py.calling.inputs import InputBinder
+from armnn_py.calling.outputs import Destinations, bind_outputs
+from armnn_py.calling.runnable import Runnable
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph import OutputSlot
 from armnn_py.lifecycle import critical_section
-from armnn_py.limits import out_of_memory
 from armnn_py.optimizer import OptimizedNetwork
 from armnn_py.runtime.execution import Execution, Task
-from armnn_py.runtime.inputs import InputBinder
-from armnn_py.runtime.outputs import Destinations, bind_outputs
 from armnn_py.runtime.summary import summarize
 
 DebugCallback = Callable[[OutputSlot, np.ndarray], object]
@@ -63,7 +62,7 @@ class Runtime:
             return LoadedNetwork(optimized, next(self._ids), {name: self.context(name) for name in used})
 
 
-class LoadedNetwork:
+class LoadedNetwork(Runnable[Execution]):
     """A network that is ready to run, made by :meth:`Runtime.load`.
 
     Any number of threads may run it at once: each call gets working memory of its own.
@@ -103,8 +102,10 @@ class LoadedNetwork:
         self.kernels = [task.workload.kernel for task in first.tasks]
         #: The bytes of working memory that one call needs.
         self.working_bytes = sum(factory.memory.nbytes for factory in first.factories.values())
-        self._idle = [first]
-        self._is_loaded = True
+        deciding = [
+            position for position, name in enumerate(self.inputs) if name in optimized.deciding_inputs
+        ]
+        super().__init__(first, frozenset(deciding))
         for context in contexts.values():
             context.after_load_network(network_id)
         self._finalizer = weakref.finalize(self, _unload, network_id, list(contexts.values()), self._idle)
@@ -127,44 +128,10 @@ class LoadedNetwork:
     ) -> list[np.ndarray]:
         return execute(self, self._binder.bind(inputs, named))
 
-    def _execute(self, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
-        try:  # this is _execution written out, as a context manager costs as much as a tiny model
-            execution = self._idle.pop()
-        except IndexError:
-            execution = self._another_execution()
-        try:
-            return execution.run(arrays)
-        except MemoryError as error:
-            raise out_of_memory(error) from None
-        finally:
-            if self._is_loaded:
-                self._idle.append(execution)
-
-    @contextlib.contextmanager
-    def _execution(self) -> Iterator[Execution]:
-        """Borrow working memory that no other call is using."""
-        try:
-            execution = self._idle.pop()
-        except IndexError:
-            execution = self._another_execution()
-        try:
-            yield execution
-        except MemoryError as error:
-            raise out_of_memory(error) from None
-        finally:
-            if self._is_loaded:
-                self._idle.append(execution)
-
-    def _another_execution(self) -> Execution:
+    def _another_workspace(self) -> Execution:
         if not self._is_loaded:
             raise InvalidArgumentError(f"network {self.id} has been unloaded") from None
         return Execution(self.optimized, self._contexts)
-
-    def _execute_into(
-        self, arrays: Sequence[np.ndarray], destinations: Mapping[str, np.ndarray]
-    ) -> list[np.ndarray]:
-        with self._execution() as execution:
-            return execution.run_into(arrays, list(map(destinations.get, self.outputs)))
 
     def _debug(self, arrays: Sequence[np.ndarray], callback: DebugCallback) -> list[np.ndarray]:
         if not callable(callback):
@@ -175,8 +142,8 @@ class LoadedNetwork:
             for slot in task.step.outputs:
                 callback(slot, task.workload.tensors[slot].read())
 
-        with self._execution() as execution:
-            return execution.run(arrays, show)
+        with self._workspace() as execution:
+            return execution.run_stepwise(arrays, show)
 
     def summary(self) -> str:
         """Describe each step: its layers, output, backend and kernel, and why a preferred backend refused."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Mapping, Sequence
 
+from armnn_py.graph import Network
 from armnn_py.optimizer import Step
 from armnn_py.tensor import TensorInfo
 
@@ -57,3 +58,11 @@ def summarize(
     return "\n".join(
         [*describe_tensors("input", inputs), *table, *describe_tensors("output", outputs), memory]
     )
+
+
+def describe_bindings(network: Network) -> list[str]:
+    """Give a line for each alias and each state."""
+    lines = [f"input {name} is also named {alias}" for alias, name in network.input_aliases.items()]
+    lines += [f"output {name} is also named {alias}" for alias, name in network.output_aliases.items()]
+    lines += [f"input {state.input} is a state, fed from output {state.output}" for state in network.states]
+    return list(map(printable, lines))

@@ -7,9 +7,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from armnn_py.backends.backend import RuntimeOptions
+from armnn_py.calling.interface import Feedback, Interface
+from armnn_py.calling.settings import Settings
 from armnn_py.errors import ArmnnError, InvalidArgumentError
 from armnn_py.graph import Network
-from armnn_py.limits import Limits, checked_limits, enforcing
+from armnn_py.limits import checked_limits, enforcing
 from armnn_py.optimizer import optimize
 from armnn_py.optimizer.assignment import Preferences
 from armnn_py.optimizer.specialize import Specialization, ValueNeededError, check_shapes
@@ -19,12 +22,23 @@ from armnn_py.tensor import TensorInfo
 _KEPT = 8
 
 
+def interface_of(network: Network) -> Interface:
+    """Describe a network as it is declared."""
+    return Interface(
+        {layer.name: layer.output.info for layer in network.input_layers},
+        {layer.name: layer.descriptor.info or layer.inputs[0].known_info for layer in network.output_layers},
+        network.input_aliases,
+        network.output_aliases,
+        [Feedback(state.input, state.output, state.initial.array) for state in network.states],
+        is_fixed=False,
+    )
+
+
 class _Variant:
     def __init__(self, loaded: LoadedNetwork, arrays: Sequence[np.ndarray]) -> None:
         self.loaded = loaded
         self.shapes = [array.shape for array in arrays]
-        deciding = loaded.optimized.deciding_inputs
-        self.values = {i: arrays[i].tobytes() for i, name in enumerate(loaded.inputs) if name in deciding}
+        self.values = {position: arrays[position].tobytes() for position in loaded._deciding_inputs}
 
     def serves(self, shapes: list[tuple[int, ...]], arrays: Sequence[np.ndarray]) -> bool:
         if shapes != self.shapes:
@@ -35,14 +49,11 @@ class _Variant:
 class Variants:
     """Finds or loads the form of a network that fits a call's inputs."""
 
-    def __init__(
-        self,
-        network: Network,
-        backends: Sequence[str],
-        runtime: Runtime,
-        input_shapes: Mapping[str, Sequence[int]] | None,
-        limits: Limits | None = None,
-    ) -> None:
+    def __init__(self, network: Network, settings: Settings) -> None:
+        backends, input_shapes = settings.backends, settings.input_shapes
+        runtime = Runtime(
+            RuntimeOptions(settings.threads, settings.fast_math, settings.backend_options or {})
+        )
         if not isinstance(network, Network):
             raise InvalidArgumentError(
                 f"expected a Network, got {type(network).__name__}; files go to load()"
@@ -52,9 +63,12 @@ class Variants:
                 f"input_shapes: expected a dict of input name to shape, got {input_shapes!r}"
             )
         self.network, self.backends, self.runtime = network, backends, runtime
-        self.limits = checked_limits(limits)
-        declared = {layer.name: layer.output.info for layer in network.input_layers}
-        shapes = input_shapes or {}
+        self.limits = checked_limits(settings.limits)
+        interface = interface_of(network)
+        declared = interface.inputs
+        shapes = {
+            network.input_aliases.get(name, name): shape for name, shape in (input_shapes or {}).items()
+        }
         check_shapes(declared, shapes)
         self.inputs = {name: info.with_shape(shapes.get(name, info.shape)) for name, info in declared.items()}
         # Replaced whole, never changed in place, so that threads need no lock. The most recent is first.
@@ -66,6 +80,18 @@ class Variants:
                 self.only = runtime.load(optimize(network, backends, input_shapes=shapes, limits=self.limits))
         else:
             Preferences(backends)  # report a wrong list now, not at the first run
+        self.interface = interface._replace(inputs=self.inputs)
+        if self.only:
+            self.interface = self.interface._replace(outputs={**self.only.outputs}, is_fixed=True)
+
+    @property
+    def settings(self) -> Settings:
+        """What makes another model like this one."""
+        shapes = {name: info.shape for name, info in self.inputs.items() if info.is_concrete}
+        options = self.runtime.options
+        return Settings(
+            self.backends, options.threads, options.fast_math, shapes, options.backend_options, self.limits
+        )
 
     @property
     def latest(self) -> LoadedNetwork | None:
@@ -74,6 +100,8 @@ class Variants:
 
     def for_inputs(self, arrays: Sequence[np.ndarray]) -> LoadedNetwork:
         """Give the form for these inputs."""
+        if self.only:
+            return self.only
         shapes = [array.shape for array in arrays]
         recent = self._recent
         if recent and recent[0].serves(shapes, arrays):
@@ -89,14 +117,11 @@ class Variants:
         self._recent = (found, *[variant for variant in self._recent if variant is not found][: _KEPT - 1])
         return found.loaded
 
-    def describe_outputs(self) -> dict[str, TensorInfo]:
-        """Describe the outputs as well as is possible before any call."""
-        if self.only:
-            return self.only.outputs
-        layers = self.network.output_layers
-        declared = [layer.descriptor.info or layer.inputs[0].known_info for layer in layers]
-        probed = [info for info in declared if info] if all(declared) else self._probe_outputs()
-        return {layer.name: d or p for layer, d, p in zip(layers, declared, probed, strict=True)}
+    def infer_outputs(self) -> dict[str, TensorInfo]:
+        """Describe the outputs, some of which are not declared, as well as is possible before any call."""
+        declared = self.interface.outputs
+        probed = self._probe_outputs()
+        return {name: declared[name] or info for name, info in zip(declared, probed, strict=True)}
 
     def _probe_outputs(self) -> list[TensorInfo]:
         """Infer the outputs for two sets of sizes, and name the dimensions that follow an input's."""

@@ -14,7 +14,8 @@ import numpy as np
 
 import armnn_py
 from armnn_py.backends import BaseWorkload, Status, backend_ids, get_backend
-from armnn_py.backends.registry import _BUILT_IN, using_backends
+from armnn_py.backends.registry import _BUILT_IN
+from armnn_py.calling.defaults import using_backends
 from armnn_py.errors import BackendError, UnsupportedError
 from armnn_py.graph.layer import LAYER_TYPES
 from armnn_py.runtime.execution import Task

@@ -41,7 +41,7 @@ def _spoiled(values: np.ndarray) -> np.ndarray:
 def observing(passes: bool = True, broken: type[BaseWorkload[Any]] | None = None) -> Iterator[Observation]:
     """Watch a block. Without ``passes`` no layer is rewritten; a ``broken`` workload gives wrong outputs."""
     seen = Observation()
-    real_choose, real_run = Preferences.choose, Execution.run
+    real_choose, real_run, real_stepwise = Preferences.choose, Execution.run, Execution.run_stepwise
 
     def choose(preferences: Preferences, layer: Layer[Any]) -> Step:
         step = real_choose(preferences, layer)
@@ -56,15 +56,17 @@ def observing(passes: bool = True, broken: type[BaseWorkload[Any]] | None = None
                 handle.write(np.asarray(_spoiled(handle.read())))
 
     def run(
-        execution: Execution, arrays: Sequence[np.ndarray], each: Callable[[Task], None] | None = None
+        execution: Execution, arrays: Sequence[np.ndarray], execute: Callable[[Task], None] | None = None
     ) -> list[np.ndarray]:
-        outputs = real_run(execution, arrays, execute_wrongly if broken else each)
+        execute = execute_wrongly if broken else execute
+        outputs = real_stepwise(execution, arrays, execute) if execute else real_run(execution, arrays)
         seen.tasks += execution.tasks
         return outputs
 
     with contextlib.ExitStack() as stack:
         stack.enter_context(mock.patch.object(Preferences, "choose", choose))
-        stack.enter_context(mock.patch.object(Execution, "run", run))
+        stack.enter_context(mock.patch.multiple(Execution, run=run, run_stepwise=run))
+        stack.enter_context(mock.patch("armnn_py.loading.circumstances", return_value=None))  # no snapshots
         if not passes:
             optimizer = importlib.import_module("armnn_py.optimizer.optimize")
             stack.enter_context(mock.patch.multiple(optimizer, PHASES=(), fuse=list))

@@ -16,7 +16,7 @@ from tests.random_layers import GENERATORS, OPERATIONS, assert_agrees
 from tests.random_tensors import Draft
 
 SEEDS = range(*map(int, os.environ.get("ARMNN_PY_TEST_SEEDS", "4").split(":")))
-COMPILED = sorted(LAYER_TYPES.keys() - {"detection_post_process"})
+COMPILED = sorted(LAYER_TYPES)
 
 
 def add_tail(network, rng):

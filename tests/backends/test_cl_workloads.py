@@ -30,10 +30,10 @@ def test_every_workload_is_public_and_arm_nns_are_among_them():
 
 
 @pytest.mark.parametrize("name", LAYER_TYPES)
-def test_only_detection_is_left_to_the_reference(name):
+def test_no_layer_is_left_to_the_reference(name):
     network, _ = GENERATORS[name](np.random.default_rng(0))
     status = SUPPORT.is_layer_supported(network.output_layers[0].inputs[0].layer)
-    assert status.ok == (name != "detection_post_process"), status.reason
+    assert status.ok, status.reason
 
 
 @pytest.mark.parametrize(

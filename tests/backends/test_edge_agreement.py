@@ -142,3 +142,30 @@ CASES = {
 def test_edge_case_agrees_with_the_reference(case, target):
     network, inputs = CASES[case](Draft(np.random.default_rng(0)))
     assert_agrees(run_on(target, network, inputs), run_on("CpuRef", network, inputs), network)
+
+
+@pytest.mark.parametrize("target", FORMULA_TARGETS)
+@pytest.mark.parametrize("regular", [False, True])
+def test_detection_with_ties_special_scores_and_boxes_without_area(target, regular):
+    d = Draft(np.random.default_rng(0))
+    anchors = d.rng.choice(np.float32([0, 1, 2, 2, 4, 4, -1]), (37, 4))
+    encodings = d.given(d.rng.choice(np.float32([0] * 30 + [np.nan, np.inf]), (1, 37, 4)))
+    scores = d.given(d.rng.choice(SPECIAL, (1, 37, 20)))
+    fields = {"num_classes": 19, "max_classes_per_detection": 21, "detections_per_class": 30}
+    for least, overlap, most in ((-np.inf, 0.3, 900), (3, 0, 5), (np.inf, 1, 9)):
+        fields |= {"nms_score_threshold": least, "nms_iou_threshold": overlap, "max_detections": most}
+        for y in d.net.add_detection_post_process(
+            encodings, scores, anchors, use_regular_nms=regular, **fields
+        ):
+            d.net.add_output(str(len(d.net.output_layers)), y)
+    for got, want in zip(*(run_on(name, d.net, d.inputs) for name in (target, "CpuRef")), strict=True):
+        np.testing.assert_allclose(got, want, 1e-6)
+
+
+def test_detection_without_anchors(backend):
+    d = Draft(None)
+    inputs = (d.given(np.zeros(shape, "f4")) for shape in ((1, 0, 4), (1, 0, 2), (0, 4)))
+    for number, y in enumerate(d.net.add_detection_post_process(*inputs, max_detections=1, num_classes=2)):
+        d.net.add_output(str(number), y)
+    results = ann.Model(d.net, [backend]).run(*d.inputs)
+    assert [y.tolist() for y in results] == [[[[0, 0, 0, 0]]], [[0]], [[0]], [0]]

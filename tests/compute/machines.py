@@ -19,6 +19,7 @@ from armnn_py.compute.llvm.builder import llvm_source
 from armnn_py.compute.llvm.compiler import object_code
 from armnn_py.compute.llvm.machine import Machine
 from armnn_py.compute.llvm.scheduler import scheduler_source
+from armnn_py.native.elf import link
 
 _CROSS_COMPILER, _EMULATOR = "aarch64-linux-gnu-gcc", "qemu-aarch64"
 
@@ -55,10 +56,10 @@ def load_for(name, optimized, **options):
         return loaded
     require_emulator()
 
-    def link(factory, workloads):
+    def emulated_link(factory, workloads):
         return functools.partial(_emulate, launches_of(workloads), context._target, machine)
 
-    with mock.patch.object(CpuWorkloadFactory, "link", link):
+    with mock.patch.object(CpuWorkloadFactory, "link", emulated_link):
         return runtime.load(optimized)
 
 
@@ -75,28 +76,41 @@ def _emulate(launches, target, machine):
     if not launches:
         return
     folder = Path(_workshop().name)
-    sources = [llvm_source(launch.kernel, target, machine, f"kernel{n}") for n, launch in enumerate(launches)]
-    objects = [folder / f"{n}.o" for n in range(len(sources) + 1)]
-    for path, source in zip(objects, [*sources, scheduler_source(machine)], strict=True):
-        path.write_bytes(object_code(source, machine))
-    subprocess.run(["aarch64-linux-gnu-ld", "-shared", *objects, "-o", folder / "kernels.so"], check=True)
+    sources = [llvm_source(launch.kernel, target, machine) for launch in launches]
+    image, (functions, *kernels) = link(
+        [object_code(s, machine) for s in (scheduler_source(machine), *sources)]
+    )
 
     arrays = [[operand.buffer.array for operand, _ in launch.kernel.arguments] for launch in launches]
     blocks = {id(block): block for block in map(_owner, itertools.chain(*arrays))}
     sizes = [-(-block.nbytes // 64) * 64 for block in blocks.values()]
     starts = dict(zip(blocks, itertools.accumulate(sizes, initial=0), strict=False))
-    words = [sum(sizes), len(launches)]
-    for launch, buffers in zip(launches, arrays, strict=True):
+    words = [
+        len(image.code),
+        functions["run"],
+        functions["serve"],
+        *image.imports.values(),
+        sum(sizes),
+        len(launches),
+    ]
+    for launch, kernel, buffers in zip(launches, kernels, arrays, strict=True):
         offsets = [
             starts[id(_owner(a))] + (a.size and a.ctypes.data - _owner(a).ctypes.data) for a in buffers
         ]
-        words += [launch.kernel.items, len(buffers), len(launch.numbers), *offsets, *launch.numbers]
+        words += [
+            kernel["kernel"],
+            launch.kernel.items,
+            len(buffers),
+            len(launch.numbers),
+            *offsets,
+            *launch.numbers,
+        ]
     memory = b"".join(block.tobytes().ljust(size) for block, size in zip(blocks.values(), sizes, strict=True))
 
     emulator = [_EMULATOR, "-L", "/usr/aarch64-linux-gnu", "-cpu", machine.cpu]
-    command = [*emulator, folder / "driver", folder / "kernels.so", "2"]
+    command = [*emulator, folder / "driver", "2", *image.imports]
     after = subprocess.run(
-        command, input=np.int64(words).tobytes() + memory, stdout=subprocess.PIPE, check=True
+        command, input=np.int64(words).tobytes() + memory + image.code, stdout=subprocess.PIPE, check=True
     ).stdout
     for key, block in blocks.items():
         if block.flags.writeable:

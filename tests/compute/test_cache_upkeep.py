@@ -8,8 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 import armnn_py as ann
+from armnn_py import cache
 from armnn_py.cli import main
-from armnn_py.compute import cache
 
 
 @pytest.fixture(autouse=True)

@@ -26,10 +26,9 @@ def recorded_cases():
 
 def test_recorded_networks_give_the_recorded_outputs(backend):
     replay, runtime = runpy.run_path(FOLDER / "replay.py"), pyarmnn.IRuntime(pyarmnn.CreationOptions())
-    cases = [c for c in recorded_cases() if backend == "CpuRef" or "DetectionPostProcess" not in c["name"]]
     problems = {
         case["name"]: replay["difference"](case, replay["execute"](pyarmnn, runtime, case, backend))
-        for case in cases[:: STRIDES[backend]]
+        for case in recorded_cases()[:: STRIDES[backend]]
     }
     assert problems and {name: problem for name, problem in problems.items() if problem} == {}
 

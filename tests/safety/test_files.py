@@ -21,7 +21,7 @@ WRITERS = {
         read = lambda: read_tuning_file(folder / "t")["device"]["layer"].rows
     """,
     "cache": """
-        from armnn_py.compute.cache import read_entry, write_entry
+        from armnn_py.cache import read_entry, write_entry
         write = lambda number: write_entry("cpu", "key", bytes(number * 5000))
         read = lambda: len(read_entry("cpu", "key")) // 5000
     """,

@@ -16,7 +16,6 @@ from armnn_py.backends.compiled.workload import (
     launches_of,
     naming_layers,
 )
-from armnn_py.backends.cpu.cores import usable_cores
 from armnn_py.backends.cpu.guarded import GuardedMemoryManager
 from armnn_py.backends.cpu.memory import CpuMemoryManager
 from armnn_py.backends.memory import MemoryManager
@@ -24,6 +23,7 @@ from armnn_py.backends.workload import SUPPORTED, BaseWorkload, Status
 from armnn_py.compute.llvm.machine import NAMED_MACHINES, Machine
 from armnn_py.errors import BackendError, InvalidArgumentError
 from armnn_py.graph import Layer
+from armnn_py.native.cores import usable_cores
 
 
 class CpuWorkload(CompiledWorkload[Any]):

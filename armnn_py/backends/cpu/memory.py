@@ -7,8 +7,8 @@ from collections.abc import MutableMapping
 
 import numpy as np
 
-from armnn_py.backends.host_memory import HostMemoryManager, HostTensorHandle, aligned_bytes
-from armnn_py.tensor import CACHE_LINE, ConstTensor
+from armnn_py.backends.host_memory import HostMemoryManager, HostTensorHandle
+from armnn_py.tensor import CACHE_LINE, ConstTensor, aligned_bytes
 
 
 def _on_a_cache_line(array: np.ndarray) -> np.ndarray:

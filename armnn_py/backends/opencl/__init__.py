@@ -34,6 +34,7 @@ from armnn_py.backends.opencl.workloads.conversion import (
     ClQuantizeWorkload,
     ClReinterpretWorkload,
 )
+from armnn_py.backends.opencl.workloads.detection import ClDetectionPostProcessWorkload
 from armnn_py.backends.opencl.workloads.images import (
     ClBatchToSpaceNdWorkload,
     ClDepthToSpaceWorkload,
@@ -134,6 +135,7 @@ __all__ = [
     "ClDepthToSpaceWorkload",
     "ClDepthwiseConvolutionWorkload",
     "ClDequantizeWorkload",
+    "ClDetectionPostProcessWorkload",
     "ClDivisionFloatWorkload",
     "ClDynamicQuantizeWorkload",
     "ClElementwiseBinaryWorkload",

@@ -11,7 +11,8 @@ from collections.abc import Callable
 from typing import Any
 
 from armnn_py.backends.opencl import devices
-from armnn_py.compute.cache import code_key, read_entry, write_entry
+from armnn_py.cache import read_entry, write_entry
+from armnn_py.compute.fingerprint import code_key
 from armnn_py.errors import BackendError, InvalidArgumentError
 
 _KEPT_PROGRAMS = 16

@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from armnn_py.compute.cache import write_atomically
+from armnn_py.atomic import write_atomically
 from armnn_py.errors import BackendError, ParseError
 
 FORMAT, VERSION = "armnn_py tuning", 1

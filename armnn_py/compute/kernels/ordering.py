@@ -16,7 +16,7 @@ def running_sum(k: Builder, at: At, y: Output, x: Array, *, exclusive: bool) -> 
         y[(step, *at)] = before if exclusive else total.value
 
 
-def _ordered_integer(k: Builder, stored: Value) -> Value:
+def ordered_integer(k: Builder, stored: Value) -> Value:
     """Give an integer that sorts as the element does, with NaN above every number and -0 equal to 0."""
     if stored.type is not F32:
         return stored.to(I32) if stored.type is BOOL else stored
@@ -39,7 +39,7 @@ class _Heap:
 
     def score(self, position: Index) -> Value:
         """Give an integer that is higher for a better element."""
-        score = _ordered_integer(self.k, self.x.load((position, *self.at)).raw)
+        score = ordered_integer(self.k, self.x.load((position, *self.at)).raw)
         return score if self.largest else ~score
 
     def beats(self, a: Index, b: Index) -> Value:

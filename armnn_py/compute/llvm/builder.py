@@ -110,8 +110,8 @@ class LlvmBuilder(LlvmEmitter):
         super().emit_store(pointer, value)
 
 
-def llvm_source(kernel: Kernel, target: Target, machine: Machine, name: str = "kernel") -> str:
+def llvm_source(kernel: Kernel, target: Target, machine: Machine) -> str:
     """Write a kernel as LLVM IR."""
     builder = LlvmBuilder(target, machine)
     kernel.trace(builder)
-    return builder.source(name)
+    return builder.source("kernel")

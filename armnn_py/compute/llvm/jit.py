@@ -15,7 +15,8 @@ from typing import Any
 import llvmlite
 import llvmlite.binding as llvm
 
-from armnn_py.compute.cache import code_key, read_entry, write_entry
+from armnn_py.cache import read_entry, write_entry
+from armnn_py.compute.fingerprint import code_key
 from armnn_py.compute.kernel import Kernel
 from armnn_py.compute.llvm.builder import llvm_source
 from armnn_py.compute.llvm.compiler import object_code
@@ -51,6 +52,7 @@ def _link(key: str, code: bytes, symbols: Sequence[str]) -> Any:
     linker = _linker(number // _LIBRARIES_PER_LINKER)
     _libraries[key] = library = builder.link(linker, f"library{number}")
     library.linker = linker  # which has to outlast it
+    library.code = code  # for snapshots
     if len(_libraries) > _KEPT_LIBRARIES:
         _libraries.popitem(last=False)
     return library

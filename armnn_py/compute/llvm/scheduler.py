@@ -1,6 +1,7 @@
 """The native code that walks a table of kernels and shares their work items among threads.
 
-A row of the table is four words: the kernel, its arguments, its number of items and its number of threads.
+``native.pool`` describes the state that the threads share. A row of the table is four words: the kernel,
+its arguments, its number of items and its number of threads.
 
 For a parallel row, the caller deals each thread a range of items, in one word: ``end << 32 | next``.
 A thread takes from the front of its own range and then from the back of the others', by compare-and-swap.
@@ -11,19 +12,14 @@ that row current; a thread that wakes late can therefore never touch a finished 
 
 from __future__ import annotations
 
-import ctypes
 import functools
-from typing import Any, NamedTuple
 
 import llvmlite
 
-from armnn_py.compute.cache import code_key
+from armnn_py.compute.fingerprint import code_key
 from armnn_py.compute.llvm import jit
 from armnn_py.compute.llvm.machine import Machine
-
-#: The pool's state is lines of 128 bytes, so that words which change apart share no cache line.
-#: Line 0 has the generation, the row and its threads; 1 ``remaining``; 2 ``active``; the rest the ranges.
-LINE_BYTES, HEADER_LINES = 128, 3
+from armnn_py.native.scheduler import SYMBOLS, Scheduler
 
 # A waiting thread spins, then offers its core to others, and once no run is active goes to sleep.
 _SPINS_BEFORE_YIELDING, _SPINS_BEFORE_SLEEPING = 1000, 3000
@@ -202,17 +198,6 @@ exit:
 """
 
 
-class Scheduler(NamedTuple):
-    """The native functions. Calling one releases the GIL."""
-
-    #: ``run(table, rows, pool, yield)`` executes at least one row; a null pool means on this thread alone.
-    run: Any
-    #: ``serve(pool, thread, yield)`` helps with the pool's rows, and returns after a while without any.
-    serve: Any
-    #: Keeps the code loaded.
-    library: Any
-
-
 def scheduler_source(machine: Machine) -> str:
     """Give the scheduler's LLVM IR."""
     declaration, pause = _PAUSES.get(machine.architecture, ("", ""))
@@ -229,8 +214,4 @@ def scheduler() -> Scheduler:
     """Load the scheduler for this CPU."""
     host = Machine.host()
     key = code_key("scheduler", llvmlite.__version__, host)
-    library = jit.load({key: lambda: scheduler_source(host)}, ["run", "serve"], host)[key]
-    pointer, number = ctypes.c_void_p, ctypes.c_int64
-    run = ctypes.CFUNCTYPE(None, pointer, number, pointer, pointer)(library["run"])
-    serve = ctypes.CFUNCTYPE(None, pointer, number, pointer)(library["serve"])
-    return Scheduler(run, serve, library)
+    return Scheduler(jit.load({key: lambda: scheduler_source(host)}, SYMBOLS, host)[key])

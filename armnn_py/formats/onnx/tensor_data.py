@@ -15,6 +15,7 @@ import numpy as np
 from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.formats.onnx.element_types import is_supported, type_name
 from armnn_py.formats.onnx.protobuf import text
+from armnn_py.formats.reading import FolderNeededError
 from armnn_py.limits import check
 from armnn_py.tensor import MAX_RANK, aligned_zeros
 
@@ -130,7 +131,7 @@ def _read_external(tensor: Any, folder: Path | None, size: int, label: str) -> n
     location = entries.get("location", "")
     label = f"{label} has its data in {location!r}"
     if folder is None:
-        raise ParseError(f"{label}; load the model from its path, so that the file can be found")
+        raise FolderNeededError(f"{label}; load the model from its path, so that the file can be found")
     try:
         offset, length = int(entries.get("offset", 0)), int(entries.get("length", size))
     except ValueError:

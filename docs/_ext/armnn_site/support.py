@@ -16,7 +16,7 @@ import numpy as np
 
 import armnn_py as ann
 from armnn_py.backends import LayerSupport, backend_ids, get_backend
-from armnn_py.backends.registry import using_backends
+from armnn_py.calling.defaults import using_backends
 from armnn_py.graph import Layer, OutputSlot
 from armnn_py.spec.examples import REFERENCE, examples_of, run_doctests
 from armnn_py.spec.observation import observing

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
-from armnn_py.backends.cpu.cores import cpu_quotas
-from armnn_py.backends.cpu.pool import ThreadPool
 from armnn_py.backends.cpu.program import Program
+from armnn_py.compute.llvm.scheduler import scheduler
+from armnn_py.native.cores import cpu_quotas
+from armnn_py.native.pool import ThreadPool
 from tests.processes import run_python
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, affinity and /proc")
@@ -47,16 +48,16 @@ def test_an_inference_is_one_native_call():
 
 def test_small_kernels_stay_on_one_thread_and_large_ones_take_all():
     small, large = (ann.Model(chain(rows, 2), ["CpuAcc"]) for rows in (1, 4096))
-    assert program_of(small)._table[:, 3].tolist() == [1, 1]
+    assert program_of(small)._rows[:, 3].tolist() == [1, 1]
     threads = ann.Runtime().context("CpuAcc").threads
-    assert min(program_of(large)._table[:, 3]) >= min(threads, 16)
-    assert program_of(ann.Model(chain(4096, 2), ["CpuAcc"], threads=1))._table[:, 3].tolist() == [1, 1]
+    assert min(program_of(large)._rows[:, 3]) >= min(threads, 16)
+    assert program_of(ann.Model(chain(4096, 2), ["CpuAcc"], threads=1))._rows[:, 3].tolist() == [1, 1]
 
 
 def test_more_threads_than_cores_share_every_item_once():
     model, x = ann.Model(chain(301, 7), ["CpuAcc"]), np.random.default_rng(0).random((301, 128), np.float32)
-    program, pool = program_of(model), ThreadPool(6)
-    program._table[:, 3] = [6, 2, 1, 5, 6, 3, 4]
+    program, pool = program_of(model), ThreadPool(6, scheduler())
+    program._rows[:, 3] = [6, 2, 1, 5, 6, 3, 4]
     model._variants.only._idle[0]._calls = [lambda: pool.run(*program._calls[0])]
     for turn in range(200):
         np.testing.assert_array_equal(model.run(x + turn)[0], np.roll(x + turn, 7, axis=1))
@@ -98,11 +99,11 @@ def test_a_warm_cache_compiles_nothing_and_a_damaged_one_costs_only_time(tmp_pat
 def test_helpers_fall_asleep_and_a_forked_child_gets_its_own():
     code = """
         import threading
-        from armnn_py.backends.cpu.pool import thread_pool
+        from armnn_py.native.pool import thread_pool
         net, x = dense()
         model, threads = ann.Model(net, ["CpuAcc"]), ann.Runtime().context("CpuAcc").threads
         model.run(x)
-        while len(thread_pool(threads)._asleep) < threads - 1:
+        while len(thread_pool(threads, None)._asleep) < threads - 1:
             time.sleep(0.01)
         if os.fork() == 0:
             right = (model.run(x)[0] == 2 * x).all() and threading.active_count() == threads

@@ -74,7 +74,9 @@ def test_a_model_is_read_from_a_pipe(tmp_path):
     np.testing.assert_array_equal(ann.load(path).run(np.ones(3000, "f4"))[0], FIRST + SECOND)
 
 
-def test_loading_holds_one_copy_of_constants_that_need_no_packing(tmp_path):
+def test_loading_holds_one_copy_of_constants_that_need_no_packing(tmp_path, monkeypatch):
+    monkeypatch.setattr("armnn_py.snapshots.capture._MOST_UNPACKED_BYTES", 1 << 22)
+    monkeypatch.setenv("ARMNN_PY_CACHE", str(tmp_path / "cache"))
     large = np.ones(1 << 20, "f4")
     (path := tmp_path / "model.onnx").write_bytes(encoded(large, large * 2))
     ann.load(path, ["CpuAcc"])  # so that imports are not counted

@@ -12,7 +12,6 @@ from tests.formats.tflite.drawing import CASES, Draw
 SEEDS_FOR_EACH_TYPE = 5
 #: Compiling takes far longer than running, so these backends get the first few models only.
 MODELS_FOR = {"CpuAcc": 2, "GpuAcc": 1}
-SEQUENTIAL = {"TFLite_Detection_PostProcess"}
 #: LiteRT lacks these or needs more than one operator for them; the other files here test them.
 TESTED_ELSEWHERE = {
     *("AveragePool3D", "MaxPool3D", "DENSIFY", "READ_VARIABLE", "LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM"),
@@ -22,8 +21,6 @@ TESTED_ELSEWHERE = {
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.kind)
 def test_operator_matches_litert(case, backend):
-    if case.kind in SEQUENTIAL and backend != "CpuRef":
-        pytest.skip("it runs on CpuRef alone")
     first = zlib.crc32(case.kind.encode())  # so that the first models vary in type between operators
     for seed in range(first, first + MODELS_FOR.get(backend, SEEDS_FOR_EACH_TYPE * len(case.types))):
         draw = Draw(seed, case.types[seed % len(case.types)])

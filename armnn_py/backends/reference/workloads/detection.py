@@ -32,8 +32,7 @@ def _overlaps(a: np.ndarray, b: np.ndarray, threshold: float) -> np.ndarray:
 class RefDetectionPostProcessWorkload(RefWorkload[DetectionPostProcessLayer]):
     """Keep the best boxes that do not overlap a better one, by greedy non-maximum suppression.
 
-    The other backends leave this layer to CpuRef, so it is written not to dominate a model's time: scores are
-    compared as they are stored, and only the boxes that suppression visits are decoded.
+    Scores are compared as they are stored, and only the boxes that suppression visits are decoded.
 
     Examples
     --------

@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from armnn_py.calling.interface import Interface
 from armnn_py.errors import InvalidArgumentError
-from armnn_py.graph import Network
 from armnn_py.tensor import TensorInfo
 
 Execute = Callable[[Sequence[np.ndarray]], list[np.ndarray]]
@@ -19,10 +19,10 @@ Execute = Callable[[Sequence[np.ndarray]], list[np.ndarray]]
 class States:
     """Feeds the inputs of a network's states, and takes their outputs, so that the caller sees neither."""
 
-    def __init__(self, network: Network) -> None:
-        self._states = tuple(network.states)
-        inputs = {layer.name: layer.binding_id for layer in network.input_layers}
-        outputs = {layer.name: layer.binding_id for layer in network.output_layers}
+    def __init__(self, interface: Interface) -> None:
+        self._states = interface.states
+        inputs = {name: place for place, name in enumerate(interface.inputs)}
+        outputs = {name: place for place, name in enumerate(interface.outputs)}
         self._input_places = [inputs[state.input] for state in self._states]
         self._output_places = [outputs[state.output] for state in self._states]
         self._shown_inputs = sorted(set(inputs.values()).difference(self._input_places))
@@ -44,7 +44,7 @@ class States:
     def reset(self) -> None:
         """Give each state its initial value."""
         with self._lock:
-            self._values = [state.initial.array for state in self._states]
+            self._values = [state.initial for state in self._states]
 
     @property
     def values(self) -> list[np.ndarray]:

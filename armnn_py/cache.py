@@ -1,18 +1,20 @@
-"""The disk cache of compiled code. Whatever is wrong with it costs only time."""
+"""The disk cache of compiled code and packed weights. Whatever is wrong with it costs only time."""
 
 from __future__ import annotations
 
 import contextlib
-import functools
 import hashlib
+import io
 import os
 import re
 import stat
+import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from armnn_py.atomic import write_atomically
 from armnn_py.errors import InvalidArgumentError
 
 #: An entry starts with this, so that a file of someone else's in the same folder is never deleted.
@@ -25,6 +27,8 @@ _DEFAULT_LIMIT = "2G"
 _SCANS_PER_LIMIT = 32
 #: A read notes its time only if the last note is this many seconds old, which spares flash memory.
 _USE_RESOLUTION = 600
+
+ContentT = TypeVar("ContentT", bytes, memoryview)
 
 
 class Entry(NamedTuple):
@@ -42,6 +46,10 @@ def cache_folder() -> Path:
     """Give the cache's folder: ``ARMNN_PY_CACHE``, or the user's own cache folder."""
     if moved := os.environ.get("ARMNN_PY_CACHE"):
         return Path(moved)
+    if sys.platform == "linux":  # what platformdirs gives, whose import would be a tenth of a warm start
+        return Path(
+            os.environ.get("XDG_CACHE_HOME", "").strip() or os.path.expanduser("~/.cache"), "armnn_py"
+        )
     import platformdirs
 
     return platformdirs.user_cache_path("armnn_py")
@@ -56,21 +64,10 @@ def size_limit() -> int:
     return int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " "))
 
 
-@functools.cache
-def _generator_fingerprint() -> bytes:
-    """Hash the code that writes kernels, so that a kernel's description stands for its source."""
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
-    # A frozen application has no source to tell its versions apart, so it trusts no earlier entry.
-    return hashlib.sha256(b"".join(sources) or os.urandom(32)).digest()
-
-
-def code_key(*parts: object) -> str:
-    """Name the code that this version of the package makes from ``parts``."""
-    return hashlib.sha256(_generator_fingerprint() + repr(parts).encode()).hexdigest()[:32]
-
-
-def _header(key: str, content: bytes) -> bytes:
-    return _MARK + hashlib.sha256(key.encode() + content).digest()
+def _header(key: str, content: bytes | memoryview) -> bytes:
+    checksum = hashlib.sha256(key.encode())
+    checksum.update(content)
+    return _MARK + checksum.digest()
 
 
 def _is_private(status: os.stat_result) -> bool:
@@ -80,22 +77,31 @@ def _is_private(status: os.stat_result) -> bool:
 
 def read_entry(kind: str, key: str) -> bytes | None:
     """Give an entry, or ``None`` if it is missing, damaged or not private."""
+    return _read(kind, key, lambda file: file.read())
+
+
+def read_entry_into(kind: str, key: str, memory: memoryview) -> bool:
+    """Fill memory with an entry of its size, and tell whether that worked."""
+    return _read(kind, key, lambda file: memory if file.readinto(memory) == len(memory) else None) is not None
+
+
+def _read(kind: str, key: str, read: Callable[[io.BufferedReader], ContentT | None]) -> ContentT | None:
     path = cache_folder() / kind / key
     try:
         with path.open("rb") as file:
             status = os.fstat(file.fileno())
             if not _is_private(status):
                 return None
-            header, content = file.read(_HEADER_BYTES), file.read()
+            header, content = file.read(_HEADER_BYTES), read(file)
     except OSError:
         return None
     if abs(time.time() - status.st_mtime) > _USE_RESOLUTION:
         with contextlib.suppress(OSError):
             os.utime(path)
-    return content if header == _header(key, content) else None
+    return content if content is not None and header == _header(key, content) else None
 
 
-def write_entry(kind: str, key: str, content: bytes) -> None:
+def write_entry(kind: str, key: str, content: bytes | memoryview) -> None:
     """Store an entry, if the folder and the limit allow it. Now and then, drop those least recently used."""
     limit, header = size_limit(), _header(key, content)
     size = len(header) + len(content)
@@ -105,7 +111,7 @@ def write_entry(kind: str, key: str, content: bytes) -> None:
         folder = cache_folder()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         (folder / kind).mkdir(mode=0o700, exist_ok=True)
-        write_atomically(folder / kind / key, header + content)
+        write_atomically(folder / kind / key, header, content)
     # The checksum serves as a die, loaded by the size, so that processes need no shared counter.
     if int.from_bytes(header[-4:]) / 2**32 < _SCANS_PER_LIMIT * size / limit:
         trim(limit - limit // 8)
@@ -149,26 +155,3 @@ def trim(nbytes: int) -> None:
     for entry in entries[:-1]:
         if excess > 0 and not remove_entries([entry]):
             excess -= entry.nbytes
-
-
-def write_atomically(path: Path, content: bytes, durable: bool = False, private: bool = True) -> None:
-    """Replace a file, so that readers and a killed writer leave the old content or the new, whole.
-
-    Unless it is ``private``, it keeps its permissions; a new file's follow the umask.
-    """
-    temporary = path.with_name(f".{path.name[:40]}.{os.urandom(8).hex()}")
-    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-    descriptor = os.open(temporary, flags, 0o600 if private else 0o666)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            if not private and path.exists():
-                temporary.chmod(path.stat().st_mode & 0o777)
-            file.write(content)
-            if durable:
-                file.flush()
-                os.fsync(descriptor)
-        os.replace(temporary, path)
-    except BaseException:
-        with contextlib.suppress(OSError):
-            os.unlink(temporary)
-        raise

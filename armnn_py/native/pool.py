@@ -8,9 +8,13 @@ import os
 import sys
 import threading
 
-from armnn_py.backends.host_memory import aligned_bytes
-from armnn_py.compute.llvm.scheduler import HEADER_LINES, LINE_BYTES, scheduler
+from armnn_py.lifecycle import critical_section
+from armnn_py.native.scheduler import Scheduler
+from armnn_py.tensor import aligned_bytes
 
+#: The pool's state is lines of 128 bytes, so that words which change apart share no cache line.
+#: Line 0 has the generation, the row and its threads; 1 ``remaining``; 2 ``active``; the rest the ranges.
+_LINE_BYTES, _HEADER_LINES = 128, 3
 _ACTIVE_LINE = 2
 
 
@@ -24,11 +28,11 @@ def _yield_address() -> int | None:
 class ThreadPool:
     """Helpers for one call at a time. A call that finds them taken runs alone: the cores are busy anyway."""
 
-    def __init__(self, threads: int) -> None:
-        self._state = aligned_bytes((HEADER_LINES + threads) * LINE_BYTES)
+    def __init__(self, threads: int, scheduler: Scheduler) -> None:
+        self._state = aligned_bytes((_HEADER_LINES + threads) * _LINE_BYTES)
         self._address = self._state.ctypes.data
-        self._active = ctypes.c_int64.from_buffer(self._state.data, _ACTIVE_LINE * LINE_BYTES)
-        self._native, self._yield = scheduler(), _yield_address()
+        self._active = ctypes.c_int64.from_buffer(self._state.data, _ACTIVE_LINE * _LINE_BYTES)
+        self._native, self._yield = scheduler, _yield_address()
         self._taken = threading.Lock()
         self._asleep: list[threading.Lock] = []
         for number in range(1, threads):
@@ -64,11 +68,17 @@ class ThreadPool:
             self._taken.release()
 
 
-@functools.cache
-def thread_pool(threads: int) -> ThreadPool:
-    """Give the pool of this size, which all models share."""
-    return ThreadPool(threads)
+_pools: dict[int, ThreadPool] = {}
+_lock = threading.Lock()
+
+
+def thread_pool(threads: int, scheduler: Scheduler) -> ThreadPool:
+    """Give the pool of this size, which all models share. It keeps the scheduler of the first to ask."""
+    if threads not in _pools:
+        with critical_section(), _lock:
+            _pools[threads] = _pools.get(threads) or ThreadPool(threads, scheduler)
+    return _pools[threads]
 
 
 if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
-    os.register_at_fork(after_in_child=thread_pool.cache_clear)
+    os.register_at_fork(after_in_child=_pools.clear)

@@ -1,0 +1,144 @@
+"""Tensors that have values."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from armnn_py.limits import spend
+from armnn_py.tensor.elements import DataType, Quantization
+from armnn_py.tensor.info import Shape, TensorInfo, check_tensor
+
+
+class BaseTensor:
+    """An array together with its :class:`TensorInfo`, which says what the stored values mean.
+
+    Examples
+    --------
+    >>> tensor = ann.BaseTensor(np.int8([[2, 4, 6]]), ann.Quantization(0.5))
+    >>> tensor.shape, tensor.nbytes
+    ((1, 3), 3)
+    >>> tensor.dequantize()
+    array([[1., 2., 3.]], dtype=float32)
+    """
+
+    armnn_name = "BaseTensor"
+
+    def __init__(self, array: ArrayLike, quantization: Quantization | None = None) -> None:
+        self._array = np.asarray(array)
+        #: The shape, data type and quantisation.
+        self.info = TensorInfo(self._array.shape, self._array.dtype, quantization)
+
+    @property
+    def array(self) -> np.ndarray:
+        """The stored values."""
+        return self._array
+
+    @property
+    def shape(self) -> Shape:
+        """The size of each dimension."""
+        return self.info.shape
+
+    @property
+    def data_type(self) -> DataType:
+        """How an element is stored."""
+        return self.info.data_type
+
+    @property
+    def nbytes(self) -> int:
+        """The number of bytes that the values take."""
+        return self.info.nbytes
+
+    def dequantize(self) -> np.ndarray:
+        """Give the float32 numbers that the values stand for."""
+        return self.info.dequantize(self.array)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.array, dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.info}>"
+
+
+class ConstTensor(BaseTensor):
+    """A tensor that never changes, such as a layer's weights. A writable array is copied.
+
+    Examples
+    --------
+    >>> values = np.float32([1, 2])
+    >>> weights = ann.ConstTensor(values)
+    >>> values[0] = 9
+    >>> weights.array
+    array([1., 2.], dtype=float32)
+    """
+
+    armnn_name = "ConstTensor"
+
+    _SMALL_BYTES = 4096
+    _MOST_DEFERRED_STEPS = 32
+
+    def __init__(self, array: ArrayLike, quantization: Quantization | None = None) -> None:
+        values = np.asarray(array)
+        if values.flags.writeable or not values.dtype.isnative:
+            spend("constant_bytes", values.nbytes, "the constants so far")
+            values = values.astype(values.dtype.newbyteorder("="))
+            values.flags.writeable = False
+        super().__init__(values, quantization)
+        self._deferred: tuple[Callable[..., np.ndarray], Sequence[ConstTensor]] | None = None
+        self._deferred_steps = 0
+        if values.nbytes > self._SMALL_BYTES:
+            self.key = os.urandom(16)
+
+    @functools.cached_property
+    def key(self) -> bytes:
+        """Equal keys mean equal tensors, so that work done on one, such as packing, serves the other."""
+        return _digest(self.info, self._array.tobytes())
+
+    @classmethod
+    def _defers(cls, info: TensorInfo) -> bool:
+        """Tell whether a tensor is large enough for :meth:`derived` to put off computing it."""
+        return info.nbytes > cls._SMALL_BYTES
+
+    @classmethod
+    def derived(
+        cls,
+        info: TensorInfo,
+        recipe: object,
+        sources: Sequence[ConstTensor],
+        compute: Callable[..., np.ndarray],
+    ) -> ConstTensor:
+        """Make the constant ``compute(*arrays of sources)``. The ``repr`` of ``recipe`` names ``compute``.
+
+        A large one is computed when read and not kept. Rewritten weights thus take no memory once packed,
+        and cost nothing when a model is specialised again.
+        """
+        check_tensor(info, "it needs a constant of")
+        spend("constant_bytes", info.nbytes, "the constants so far")
+        tensor = cls.__new__(cls)
+        tensor.info, tensor._deferred = info, (compute, sources)
+        tensor._deferred_steps = 1 + sum(source._deferred_steps for source in sources)
+        tensor.key = _digest((info, recipe), b"".join(source.key for source in sources))
+        if not cls._defers(info) or tensor._deferred_steps > cls._MOST_DEFERRED_STEPS:
+            tensor._array, tensor._deferred, tensor._deferred_steps = tensor.array, None, 0
+        return tensor
+
+    @property
+    def array(self) -> np.ndarray:
+        """The stored values, read-only."""
+        if self._deferred is None:
+            return self._array
+        compute, sources = self._deferred
+        values = np.asarray(compute(*(source.array for source in sources)), self.info.dtype)
+        values = values.reshape(self.info.shape)
+        values.flags.writeable = False
+        return values
+
+
+def _digest(description: object, content: bytes) -> bytes:
+    return hashlib.blake2b(repr(description).encode() + content, digest_size=16).digest()
