@@ -28,6 +28,7 @@ _POSITIVE = click.IntRange(1)
 @click.option("--quick", is_flag=True, help="Latency only, in shorter rounds.")
 @click.option("--rounds", type=_POSITIVE, help="Rounds for each engine.  [default: 9, or 5 with --quick]")
 @click.option("--batch", type=_POSITIVE, default=1, help="For the ResNets and MiniLM.")
+@click.option("--side", type=_POSITIVE, default=cases.USUAL_SIDE, help="Of the ResNets' pictures.")
 @click.option("--length", type=click.IntRange(1, 512), default=128, help="Tokens for MiniLM.")
 @click.option("--shared", type=Path, default=ROOT.parent / "shared", help="Has models/ and big_models.py.")
 @click.option("--big-models", type=Path, default=_BIG_MODELS, envvar="BIG_MODELS", show_envvar=True)
@@ -41,6 +42,7 @@ def main(
     quick: bool,
     rounds: int | None,
     batch: int,
+    side: int,
     length: int,
     shared: Path,
     big_models: Path,
@@ -60,7 +62,7 @@ def main(
     wanted = select(names, [case.name for case in small] + list(cases.BIG if has_shared else ()))
     chosen = [case for case in small if case.name in wanted]
     chosen += [
-        cases.big_case(name, shared, big_models, batch, length) for name in cases.BIG if name in wanted
+        cases.big_case(name, shared, big_models, batch, length, side) for name in cases.BIG if name in wanted
     ]
 
     settings = Settings(backend, threads, rounds or (5 if quick else 9), 0.1 if quick else 0.3, quick, rival)

@@ -23,6 +23,7 @@ Arrays = Sequence[np.ndarray]
 BIG = ("resnet18", "resnet50", "minilm", "minilm_int8")
 #: The starts of the names of four MobileNets and two ResNets.
 CORE = ("mobilenet", "resnet")
+USUAL_SIDE = 224
 FLOAT_TOLERANCE = 2e-4
 COSINE_ALLOWANCE = 0.005
 
@@ -88,7 +89,7 @@ def recorded_case(folder: Path, entry: dict[str, Any]) -> Case:
     return Case(path.stem, path, inputs, lambda ours, _: mismatch(ours, outputs, entry["tolerance"]))
 
 
-def big_case(name: str, shared: Path, folder: Path, batch: int, length: int) -> Case:
+def big_case(name: str, shared: Path, folder: Path, batch: int, length: int, side: int = USUAL_SIDE) -> Case:
     """Give one of :data:`BIG`, first filling ``folder`` if the model is not there."""
     path = folder / f"{name}.onnx"
     if not path.exists():
@@ -96,27 +97,30 @@ def big_case(name: str, shared: Path, folder: Path, batch: int, length: int) -> 
         subprocess.run([sys.executable, shared / "big_models.py", folder], check=True)
     if name.startswith("resnet"):
         photos = sorted((shared / "models" / "photos").glob("*.png"))
-        images = np.stack([_normalized(photos[index % len(photos)]) for index in range(batch)])
-        label = name if batch == 1 else f"{name} (batch {batch})"
-        return Case(label, _with_batch(path, batch), [images], near_peer)
+        images = np.stack([_normalized(photos[index % len(photos)], side) for index in range(batch)])
+        if (batch, side) == (1, USUAL_SIDE):
+            return Case(name, path, [images], near_peer)
+        return Case(f"{name} ({batch} × {side}²)", _resized(path, batch, side), [images], near_peer)
     tokens = np.random.default_rng(0).integers(1000, 30000, (batch, length))
     inputs = [tokens, np.ones_like(tokens), np.zeros_like(tokens)]
     by_cosine = partial(as_near_float_as_peer, folder / "minilm.onnx", inputs)
     return Case(f"{name} ({batch} × {length})", path, inputs, near_peer if name == "minilm" else by_cosine)
 
 
-def _normalized(photo: Path) -> np.ndarray:
-    pixels = np.asarray(Image.open(photo).convert("RGB").resize((224, 224))) / 255
+def _normalized(photo: Path, side: int) -> np.ndarray:
+    pixels = np.asarray(Image.open(photo).convert("RGB").resize((side, side))) / 255
     normalized = (pixels - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
     return np.ascontiguousarray(normalized.transpose(2, 0, 1), np.float32)
 
 
-def _with_batch(path: Path, batch: int) -> Path:
-    """Give a copy of a model whose batch is fixed at 1, with another batch."""
-    copy = path if batch == 1 else path.with_stem(f"{path.stem}_batch{batch}")
+def _resized(path: Path, batch: int, side: int) -> Path:
+    """Give a copy of an image classifier, whose shapes are fixed, for other images."""
+    copy = path.with_stem(f"{path.stem}_{batch}x{side}")
     if not copy.exists():
         model = onnx.load(path)
         for tensor in (*model.graph.input, *model.graph.output):
             tensor.type.tensor_type.shape.dim[0].dim_value = batch
+        for dimension in model.graph.input[0].type.tensor_type.shape.dim[2:]:
+            dimension.dim_value = side
         onnx.save(model, copy)
     return copy

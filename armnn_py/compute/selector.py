@@ -76,6 +76,15 @@ def is_staged(shape: ProductShape, arithmetic: Arithmetic, x: Element, target: T
     return fits and (x.data_type is not F32 or (shape.taps > 1 and shape.channels < 16))
 
 
+def pads_first(window: Window, channels: int, target: Target) -> bool:
+    """Tell whether a padded copy of an image costs less than testing each tap at its borders."""
+    outputs = math.prod(slide.count for slide in window)
+    at_borders = outputs - math.prod(len(slide.interior) for slide in window)
+    padded = math.prod(slide.extent + sum(slide.padding) for slide in window)
+    copying = 500 + padded * (channels / target.lanes + 0.25)
+    return channels <= target.vector_lanes and 2 * copying < 6 * at_borders * tap_count(window)
+
+
 def product_tile(shape: ProductShape, arithmetic: Arithmetic, staged: bool, target: Target) -> Tile:
     """Choose the tile that wastes least. All but the fewest rows share one width and its packing."""
     if target.is_gpu:

@@ -1,6 +1,6 @@
 """The functions that models use most, as vector code. Each is within a few units of float32's last place.
 
-The coefficients are minimax fits over the stated intervals.
+For GELU that is the last place of its input. The coefficients are minimax fits over the stated intervals.
 """
 
 from __future__ import annotations
@@ -16,6 +16,11 @@ _LN2_HIGH, _LN2_LOW = 0.693145751953125, math.log(2) - 0.693145751953125
 # Adding this leaves a float's nearest integer in the low bits of its fraction.
 ROUNDER = 1.5 * 2**23
 _EXP_SERIES = (0.00139503309, 0.00836882173, 0.041666209, 0.166665196, 0.500000009, 1.0, 1.0)
+_EXP2_SERIES = (0.00132647288, 0.00967151318, 0.0555073374, 0.240222421, 0.693146978, 1.0)
+_LOG2_NORMAL_TAIL = (
+    *(-1.93258193e-06, 2.96423287e-05, -0.000145194772, -0.000222851283, 0.00715823992),
+    *(-0.0525496335, -0.459194596, -1.15110632, -1.0),
+)
 
 
 def _polynomial(k: Builder, x: Value, *coefficients: float) -> Value:
@@ -69,6 +74,16 @@ def erf(k: Builder, x: Value) -> Value:
         series, ((shifted.bits(I32) + 383) << 23).bits(F32), 1.0
     )  # 383 is the bias 127, and a minus sign
     return k.math("copysign", k.select(size < 0.5, near, far), x)
+
+
+def gelu(k: Builder, x: Value) -> Value:
+    """Give x times the normal distribution, whose tail is 2 to a polynomial up to 6, and 0 from there."""
+    size = k.at_most(k.math("fabs", x), 6.0)
+    exponent = _polynomial(k, size, *_LOG2_NORMAL_TAIL)
+    shifted = exponent + ROUNDER
+    power = k.select(size < 6.0, ((shifted.bits(I32) + 127) << 23).bits(F32), 0.0)
+    tail = _polynomial(k, exponent - (shifted - ROUNDER), *_EXP2_SERIES) * power
+    return x * k.select(x < 0.0, tail, 1.0 - tail)
 
 
 VECTOR_FUNCTIONS: dict[str, Callable[..., Value]] = {"exp": exp, "tanh": tanh, "erf": erf}

@@ -26,3 +26,11 @@ def test_function_is_within_a_few_units_of_the_last_place(backend, method, field
     with np.errstate(over="ignore"):
         want = exact(X.astype(np.float64)).astype(np.float32)
     np.testing.assert_allclose(ann.Model(net, [backend]).run(X)[0], want, rtol=6e-7, atol=2e-38)
+
+
+def test_gelu_is_within_two_units_of_its_inputs_last_place(backend):
+    net, x = ann.Network(), X[np.isfinite(X)]
+    net.add_output("y", net.add_activation(net.add_input("x", x.shape), function="gelu"))
+    exact = np.array([value * math.erfc(-value / math.sqrt(2)) / 2 for value in x.tolist()])
+    error = np.abs(ann.Model(net, [backend]).run(x)[0] - exact)
+    assert (error <= 2**-22 * np.minimum(np.abs(x), np.maximum(x, 1))).all()

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from armnn_py.backends.compiled.plan import Plan
+from armnn_py.backends.compiled.views import copy_padded
 from armnn_py.backends.compiled.weights import Weights
 from armnn_py.compute import selector
 from armnn_py.compute.kernel import blocks
@@ -30,6 +32,8 @@ def product_kernel(plan: Plan, x: Operand, weights: Weights, result: Result, win
         x.element, weights.data_type, shape, target, weights.is_constant, weights.fits_bytes
     )
     staged = selector.is_staged(shape, arithmetic, x.element, target)
+    if staged and selector.pads_first(window, shape.channels, target):
+        x, window = _padded(plan, x, window)
     tile = plan.overrule(selector.product_tile(shape, arithmetic, staged, target))
     blocking = selector.product_blocking(shape, arithmetic, tile, staged, target)
 
@@ -65,6 +69,17 @@ def _without_trivial_window(x: Operand, window: Window) -> tuple[Operand, Window
     for axis, slide in enumerate(window, -1 - len(window)):
         x = x.sliced(axis, -slide.before, slide.count, slide.stride)
     return x, ()
+
+
+def _padded(plan: Plan, x: Operand, window: Window) -> tuple[Operand, Window]:
+    """Copy the input with its padding, and give the window that then never leaves it."""
+    padding = [(0, 0)] * (len(x.shape) - 1 - len(window)) + [slide.padding for slide in window] + [(0, 0)]
+    copy = plan.scratch([size + sum(pair) for size, pair in zip(x.shape, padding, strict=True)], x.element)
+    copy_padded(plan, x, padding, x.element.zero_point, Result.into(copy))
+    return copy, tuple(
+        replace(slide, extent=slide.extent + sum(slide.padding), before=min(slide.before, 0))
+        for slide in window
+    )
 
 
 def _panels(plan: Plan, weights: Weights, tile: Tile, arithmetic: Arithmetic, rows: int) -> Operand:

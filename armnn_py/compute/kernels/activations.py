@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from armnn_py.compute.builder import Builder
 from armnn_py.compute.values import F32, Value
+from armnn_py.compute.vector_math import gelu
 
 
 def absolute(k: Builder, x: Value) -> Value:
@@ -40,7 +41,7 @@ _FUNCTIONS: dict[str, Callable[[Builder, Value, float, float], Value]] = {
     "square": lambda k, x, a, b: x * x,
     "elu": lambda k, x, a, b: k.select(x > 0.0, x, _scaled(k.math("expm1", x), a)),
     "hard_swish": lambda k, x, a, b: x * (k.clamp(x + 3.0, 0.0, 6.0) * (1 / 6)),
-    "gelu": lambda k, x, a, b: x * k.mad(k.math("erf", x * math.sqrt(0.5)), 0.5, 0.5),
+    "gelu": lambda k, x, a, b: gelu(k, x),
     # (1 + tanh(u)) / 2 is the sigmoid of 2u.
     "gelu_tanh": lambda k, x, a, b: x * sigmoid(k, k.mad(x * x, 0.044715, 1.0) * x * math.sqrt(8 / math.pi)),
     "hard_sigmoid": lambda k, x, a, b: k.clamp(k.mad(x, a, b), 0.0, 1.0),

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from armnn_py.compute.arrays import Array
 from armnn_py.compute.kernel import blocks
 from armnn_py.compute.kernels.arithmetic import Arithmetic
 from armnn_py.compute.kernels.window import Window, inside, sources, tap_count
-from armnn_py.compute.values import Pointer, Position, Value
+from armnn_py.compute.values import Index, Pointer, Position, Value, register_lanes
 
 #: A pointer for each row of a tile, the step of the depth at which they start, and how many steps they hold.
 Run = tuple[list[Pointer], Position, int]
+#: Runs of up to this many elements take so little code that a tall window unrolls.
+_SHORT_RUN = 32
 
 
 class InPlaceRows:
@@ -30,16 +32,17 @@ class InPlaceRows:
         arithmetic: Arithmetic,
     ) -> None:
         self.k, self.zeros, self.batch, self.window, self.arithmetic = x.k, zeros, batch, window, arithmetic
-        self.count, self.channels, self.stride = count, x.shape[-1], x.operand.strides[-1]
+        self.count, self.channels = count, x.shape[-1]
+        self.stride = x.operand.strides[-1] if self.channels > 1 else 1
         still = len(shape) - len(window)
         self.x = x.merged(*[1] * len(batch), still, *[1] * len(window), 1)
-        self._shape = (math.prod(shape[:still]), *shape[still:])
+        self.shape = (math.prod(shape[:still]), *shape[still:])
 
     def coordinates(self, row: Position, tile_rows: int) -> Sequence[Position]:
         """Give a row's output coordinates. A row past the end repeats the last."""
         whole = isinstance(self.count, int) and self.count % tile_rows == 0
         row = row if whole else self.k.at_most(self.k.index(row), self.count - 1)
-        return self.k.unravel(row, self._shape)
+        return self.k.unravel(row, self.shape)
 
     def locate(
         self, coordinates: Sequence[Position], tap: Sequence[Position]
@@ -84,44 +87,84 @@ class StagedRows:
         self.steps = blocks(depth, self.arithmetic.step)
         self.pitch = self.steps * self.arithmetic.step
         self.scratch = self.k.scratch(self.arithmetic.input, capacity * self.pitch)
-        with self.k.loop(first, stop) as row:
-            line = self.scratch + (row - first) * self.pitch
-            self._stage(line, source.coordinates(row, tile_rows))
-            for unused in range(depth, self.pitch):
-                line[unused] = 0
-
-    def _stage(self, line: Pointer, coordinates: Sequence[Position]) -> None:
-        k, source, window = self.k, self.source, self.source.window
-        sizes = [slide.size for slide in window]
-        # Away from the borders, the taps along the width are usually one run of memory.
-        is_run = (
-            bool(window)
-            and source.x.operand.strides[-2] * window[-1].dilation == source.channels * source.stride
-        )
-        is_clear: Any = False
-        if is_run:
-            corners = ([0] * len(sizes), [size - 1 for size in sizes])
-            is_clear = k.all_of(source.locate(coordinates, corner)[1] for corner in corners)
-            with k.when(is_clear):
-                for outer in k.each(sizes[:-1], unroll=3):
-                    start = line + source.tap_number((*outer, 0)) * source.channels
-                    self._copy(start, source.locate(coordinates, (*outer, 0))[0], sizes[-1] * source.channels)
-        if is_clear is True:
+        k, end = self.k, stop
+        if not isinstance(source.count, int) or source.count % tile_rows:
+            end = k.at_most(k.index(stop), source.count)
+            with k.loop(end, stop) as row:  # the rows that only fill the last tile
+                self._fill(self._place(row), self.pitch, 0)
+        if not source.window:
+            with k.loop(first, end) as row:
+                self._stage_runs(row, [row])
             return
-        meets_border: Any = True if is_clear is False else ~is_clear
-        with k.when(meets_border):
-            for tap in k.each(sizes):
-                start = line + source.tap_number(tap) * source.channels
-                pointer, is_inside = source.locate(coordinates, tap)
-                with k.when(is_inside):
-                    self._copy(start, pointer, source.channels)
-                if isinstance(is_inside, Value):
-                    with k.when(~is_inside):
-                        for at in k.vectors(source.channels, k.target.vector_lanes):
-                            start[at] = self.arithmetic.padding
+        width = source.shape[-1]
+        with k.loop(first // width, (end + (width - 1)) // width) as line:
+            start = line * width
+            self._stage_line(line, k.at_least(first - start, 0), k.at_most(end - start, width))
+
+    def _place(self, row: Position) -> Pointer:
+        return self.scratch + (row - self.first) * self.pitch
+
+    def _stage_line(self, line: Index, low: Index, high: Index) -> None:
+        """Stage some outputs of one line along the width, those away from the borders without any test."""
+        k, source = self.k, self.source
+        *outer_slides, slide = source.window
+        outer, start = k.unravel(line, source.shape[:-1]), line * slide.count
+        first_clear = clear = k.index(0)
+        if (
+            slide.interior
+            and source.x.operand.strides[-2] * slide.dilation == source.channels * source.stride
+        ):
+            is_clear = k.all_of(
+                each.holds(k, each.source(position, tap))
+                for each, position in zip(outer_slides, outer[1:], strict=True)
+                for tap in (0, each.size - 1)
+            )
+            first_clear = k.at_least(low, slide.interior.start)
+            clear = k.select(is_clear, k.at_least(k.at_most(high, slide.interior.stop) - first_clear, 0), 0)
+            with k.loop(first_clear, first_clear + clear) as column:
+                self._stage_runs(start + column, [*outer, column])
+            if not any(each.is_padded for each in source.window):
+                return
+        with k.loop(low, high - clear) as number:
+            column = k.select(number < first_clear, number, number + clear)
+            self._stage_taps(start + column, [*outer, column])
+
+    def _stage_runs(self, row: Position, coordinates: Sequence[Position]) -> None:
+        """Copy a row whose taps along the width are one run of memory, all within the input."""
+        source, place = self.source, self._start(row)
+        *outer_sizes, width = [slide.size for slide in source.window] or [1]
+        for outer in self.k.each(outer_sizes, unroll=7 if width * source.channels <= _SHORT_RUN else 3):
+            tap = (*outer, 0)[: len(source.window)]
+            start = place + source.tap_number(tap) * source.channels
+            self._copy(start, source.locate(coordinates, tap)[0], width * source.channels)
+
+    def _stage_taps(self, row: Position, coordinates: Sequence[Position]) -> None:
+        k, source, place = self.k, self.source, self._start(row)
+        for tap in k.each([slide.size for slide in source.window]):
+            start = place + source.tap_number(tap) * source.channels
+            pointer, is_inside = source.locate(coordinates, tap)
+            with k.when(is_inside):
+                self._copy(start, pointer, source.channels)
+            if isinstance(is_inside, Value):
+                with k.when(~is_inside):
+                    self._fill(start, source.channels, self.arithmetic.padding)
+
+    def _start(self, row: Position) -> Pointer:
+        """Give a row's place, having cleared what rounds it up to whole steps."""
+        place, depth = self._place(row), tap_count(self.source.window) * self.source.channels
+        self._fill(place + depth, self.pitch - depth, 0)
+        return place
+
+    def _fill(self, destination: Pointer, count: int, value: int) -> None:
+        for at in self.k.vectors(count, self.k.target.vector_lanes):
+            destination[at] = value
 
     def _copy(self, destination: Pointer, source: Pointer, count: int) -> None:
-        for at in self.k.vectors(count, self.k.target.vector_lanes):
+        """Copy in whole vectors. The last may overlap, which costs less than several short ones."""
+        lanes = min(self.k.target.vector_lanes, 1 << max(count, 1).bit_length() - 1)
+        last = register_lanes(count % lanes) if count % lanes else 0
+        ends = [self.k.index(count - last).ramp(last)] if last else []
+        for at in itertools.chain(self.k.vectors(count - count % lanes, lanes), ends):
             destination[at] = self.arithmetic.widen(source[at * self.source.stride])
 
     def runs(self, first_row: Position, count: int) -> Iterator[Run]:

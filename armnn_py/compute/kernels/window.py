@@ -39,6 +39,12 @@ class Slide:
         """Whether any window leaves the input."""
         return len(self.interior) < self.count
 
+    @property
+    def padding(self) -> tuple[int, int]:
+        """How far the windows reach before the input and after it."""
+        end = (self.count - 1) * self.stride + (self.size - 1) * self.dilation + 1 - self.before
+        return max(self.before, 0), max(end - self.extent, 0)
+
     def holds(self, k: Builder, position: Position) -> Value | bool:
         """Tell whether a position from :meth:`source` lies in the input."""
         return k.index(position).within(self.extent) if self.is_padded else True
