@@ -169,3 +169,17 @@ def test_detection_without_anchors(backend):
         d.net.add_output(str(number), y)
     results = ann.Model(d.net, [backend]).run(*d.inputs)
     assert [y.tolist() for y in results] == [[[[0, 0, 0, 0]]], [[0]], [[0]], [0]]
+
+
+@pytest.mark.parametrize("target", FORMULA_TARGETS)
+@pytest.mark.parametrize("shape", [(2, 8, 3), (6, 2), (7, 3)])
+def test_constants_for_each_of_a_few_channels(target, shape):
+    d = Draft(np.random.default_rng(0))
+    x, table = d.rng.integers(-9, 9, shape).astype("f4"), np.arange(1, shape[-1] + 1, dtype="f4")
+    halves = d.net.add_constant(table.astype("i1"), ann.Quantization(0.5, 1))
+    y = d.net.add_elementwise_binary(table, d.given(x), operation="sub")
+    d.net.add_output("y", d.net.add_elementwise_binary(y, table[::-1], operation="mul"))
+    d.net.add_output("tiled", d.net.add_tile(halves, multiples=(4,)))
+    y, tiled = run_on(target, d.net, d.inputs)
+    np.testing.assert_array_equal(y, (table - x) * table[::-1])
+    np.testing.assert_array_equal(tiled, np.tile(table, 4))

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -96,7 +98,32 @@ class Plan:
     def copy(self, source: Operand, result: Result) -> None:
         """Copy a view, broadcasting it and converting its elements as needed."""
         if result.size:
-            self.launch(Copy.of(source, result, self.target))
+            self.launch(self._widened(Copy.of(source, result, self.target)))
+
+    def _widened(self, copy: Copy) -> Copy:
+        """Repeat the constants of a few channels, so that a vector can span several pixels."""
+        *_, pixels, channels = (1, 1, *copy.result.shape)
+        times = math.gcd(pixels, self.target.vector_lanes)
+        operands = (copy.source, *copy.result.operands)
+        tables = [o for o in operands if o.strides[-2:-1] != tuple(channels * s for s in o.strides[-1:])]
+        if (
+            times == 1
+            or channels >= self.target.lanes
+            or any(o.buffer.tensor is None or any(o.strides[:-1]) for o in tables)
+        ):
+            return copy
+
+        def widen(operand: Operand) -> Operand:
+            operand, is_table = operand.split(-2, (pixels // times, times)), any(operand is o for o in tables)
+            if not is_table:
+                return operand
+            table = self.constant(
+                np.tile(operand.transposed([-1]).of(operand.buffer.tensor.array), (times, 1))
+            )
+            return replace(table, element=operand.element).broadcast(operand.shape)
+
+        source, destination, *sides = map(widen, operands)
+        return Copy.of(source, replace(copy.result, destination=destination, sides=tuple(sides)), self.target)
 
     def elementwise(self) -> None:
         """Compute the layer, which is element-wise, and its tail in one pass."""
