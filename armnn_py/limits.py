@@ -6,6 +6,9 @@ import collections
 import contextlib
 import contextvars
 import dataclasses
+import functools
+import os
+import re
 from collections.abc import Iterable, Iterator
 
 from armnn_py.errors import InvalidArgumentError, LimitError
@@ -18,6 +21,8 @@ class Limits:
 
     The defaults are far above what real models need. A service that takes files from strangers should lower
     them to what it can afford. A :class:`Model` keeps its limits, and each new input shape gets them afresh.
+    Where none are passed, ``ARMNN_PY_LIMITS`` in the environment, such as ``layers=900000,nesting=64``,
+    changes the defaults.
 
     Examples
     --------
@@ -29,7 +34,7 @@ class Limits:
     >>> model.run(np.zeros(200, "f4"))
     Traceback (most recent call last):
     armnn_py.errors.LimitError: Tile layer 'twice' gives float32[400]: 1,600 is over the limit
-    tensor_bytes=1,000; to raise it, pass limits=armnn_py.Limits(tensor_bytes=...)
+    tensor_bytes=1,000; to raise it, pass limits=armnn_py.Limits(tensor_bytes=...) or set ARMNN_PY_LIMITS
     """
 
     #: The bytes of one tensor. A dimension of size 0, or with a name, counts as 1.
@@ -69,14 +74,27 @@ class _Budget:
     spent: collections.Counter[str] = dataclasses.field(default_factory=collections.Counter)
 
 
-_DEFAULTS = Limits()
 _budget: contextvars.ContextVar[_Budget | None] = contextvars.ContextVar("budget", default=None)
+
+
+@functools.lru_cache(1)
+def _defaults(changes: str) -> Limits:
+    """Read the environment's changes, which serve the command and ``pyarmnn`` too."""
+    names, values = [field.name for field in dataclasses.fields(Limits)], {}
+    for change in filter(None, changes.replace(" ", "").split(",")):
+        match = re.fullmatch(r"(\w+)=([0-9]{1,18})", change)
+        if not match or match[1] not in names:
+            raise InvalidArgumentError(
+                f"ARMNN_PY_LIMITS: expected NAME=NUMBER with one of {', '.join(names)}, got {change!r}"
+            )
+        values[match[1]] = int(match[2])
+    return Limits(**values)
 
 
 def current_limits() -> Limits:
     """Give the limits of the load in progress, or else the defaults."""
     budget = _budget.get()
-    return budget.limits if budget else _DEFAULTS
+    return budget.limits if budget else _defaults(os.environ.get("ARMNN_PY_LIMITS", ""))
 
 
 def checked_limits(limits: Limits | None) -> Limits:
@@ -118,7 +136,7 @@ def check(limit: str, amount: int, what: object) -> None:
         shown = f"{int(amount):,}" if amount < 10**30 else "more than 10**30"
         raise LimitError(
             f"{what}: {shown} is over the limit {limit}={most:,}; "
-            f"to raise it, pass limits=armnn_py.Limits({limit}=...)"
+            f"to raise it, pass limits=armnn_py.Limits({limit}=...) or set ARMNN_PY_LIMITS"
         )
 
 

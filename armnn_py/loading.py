@@ -94,21 +94,21 @@ class Forms:
         forms._origin = model, copy.deepcopy(settings)._replace(limits=current_limits())
         return None if interface.is_fixed and not forms._restore(store, _blank_inputs(interface)) else forms
 
-    def for_inputs(self, arrays: Arrays) -> Runnable[Any]:
-        """Give the form for these checked inputs."""
+    def for_inputs(self, arrays: Arrays) -> tuple[Runnable[Any], Arrays]:
+        """Give the form for these checked inputs, and what to run it on; see ``Variants.for_inputs``."""
         if restored := self._restored_for(arrays):
-            return restored
+            return restored, arrays
         if self._store or not self._variants:
             with critical_section(), self._lock:
                 store, self._store = self._store, None
                 if store and not self._variants:
                     self._restore(store, arrays)
                 if restored := self._restored_for(arrays):
-                    return restored
-                variants = self._take_over()
-                if store:
-                    _write(store, self.interface, variants.for_inputs(arrays), arrays)
-        assert self._variants
+                    return restored, arrays
+                loaded, fed = self._take_over().for_inputs(arrays)
+                if store and fed is arrays:
+                    _write(store, self.interface, loaded, arrays)
+                return loaded, fed
         return self._variants.for_inputs(arrays)
 
     def variants(self) -> Variants:
@@ -117,7 +117,7 @@ class Forms:
             self._store = None  # whoever has the network may change it
             restored, variants = self._restored, self._take_over()
             if restored:
-                variants.for_inputs(restored[1])
+                variants.for_inputs(restored[1], whole=True)
         return variants
 
     def _take_over(self) -> Variants:

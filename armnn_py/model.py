@@ -127,29 +127,31 @@ class Model:
         try:
             if self._states:
                 return self._call(Runnable._execute, inputs, named)
-            return self._form_for(arrays := self._binder.bind(inputs, named))._execute(arrays)
+            form, arrays = self._form_for(self._binder.bind(inputs, named))
+            return form._execute(arrays)
         except MemoryError as error:
             raise out_of_memory(error) from None
 
     __call__ = run
 
-    def _form_for(self, arrays: Arrays) -> Runnable[Any]:
-        form = self._forms.for_inputs(arrays)
+    def _form_for(self, arrays: Arrays) -> tuple[Runnable[Any], Arrays]:
+        form, fed = self._forms.for_inputs(arrays)
         if form is not self._usual[1]:
-            shapes_suffice = not self._states and not form._deciding_inputs
+            shapes_suffice = not self._states and not form._deciding_inputs and fed is arrays
             self._usual = (signature(arrays) if shapes_suffice else None, form)
-        return form
+        return form, fed
 
     def _call(
         self,
         execute: Callable[[Any, Arrays], list[np.ndarray]],
         inputs: Sequence[Any],
         named: Mapping[str, Any],
+        find: Callable[[Arrays], tuple[Runnable[Any], Arrays]] | None = None,
     ) -> list[np.ndarray]:
-        """Do what :meth:`run` does, with another way to execute the compiled form."""
+        """Do what :meth:`run` does, with another way to execute the compiled form, and perhaps to find it."""
 
         def execute_form(arrays: Arrays) -> list[np.ndarray]:
-            return execute(self._form_for(arrays), arrays)
+            return execute(*(find or self._form_for)(arrays))
 
         arrays = self._binder.bind(inputs, named)
         return self._states.run(execute_form, arrays) if self._states else execute_form(arrays)
@@ -157,9 +159,9 @@ class Model:
     def _run_with(
         self, execute: Execute, inputs: Sequence[Any], named: Mapping[str, Any]
     ) -> list[np.ndarray]:
-        """Call with a form that has its layers, which a snapshot has not."""
-        _ = self._variants  # which take over from a snapshot
-        return self._call(execute, inputs, named)
+        """Call with one loaded network, whose steps can be watched: not a snapshot, nor a stage."""
+        variants, self._usual = self._variants, (None, None)
+        return self._call(execute, inputs, named, functools.partial(variants.for_inputs, whole=True))
 
     def _shown_outputs(self, outputs: dict[str, TensorInfo]) -> dict[str, TensorInfo]:
         return self._states.shown_outputs(outputs) if self._states else outputs
@@ -285,8 +287,10 @@ class Model:
         from armnn_py.runtime.summary import describe_bindings, describe_tensors
 
         notes = describe_bindings(self.network)
-        if loaded := self._variants.latest:
-            return "\n".join([loaded.summary(), *notes])
+        if stages := self._variants.stages:
+            return "\n".join(
+                ["\n\nthen, with shapes that depend on data:\n".join(s.summary() for s in stages), *notes]
+            )
         waiting = "The layers are chosen when the model is first run, or when input_shapes is given."
         return "\n".join([*describe_tensors("input", self.inputs), *notes, waiting])
 

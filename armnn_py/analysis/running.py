@@ -84,8 +84,8 @@ def run_job(
         error.args = (f"on {', '.join(job.files) or 'zeros'}: {error}",)
         raise
     later = time_runs(lambda: model.run(*fed), job.iterations - 1, 0, progress) if job.iterations > 1 else []
-    loaded = model._variants.latest
-    assert loaded is not None
+    stages = model._variants.stages
+    loaded = stages[-1]
     infos = model._shown_outputs(loaded.outputs)
     saved = {
         name: info.dequantize(array) if job.dequantize and info.is_quantized else array
@@ -107,7 +107,9 @@ def run_job(
         infos,
         arrays,
         {
-            "backends": list(dict.fromkeys(step.backend for step in loaded.optimized.steps)),
+            "backends": list(
+                dict.fromkeys(step.backend for stage in stages for step in stage.optimized.steps)
+            ),
             "first_run_seconds": first,
             "later_runs_seconds": percentiles(later) if later else None,
             "inputs": [given.describe(name) for name, given in inputs.items()],

@@ -73,8 +73,7 @@ def command(
     for path, content in ((trace, profiler.as_chrome_trace), (armnn_json, profiler.as_armnn_json)):
         if path:
             save_text(path, json.dumps(content()))
-    loaded = model._variants.latest
-    assert loaded is not None
+    loaded = model._variants.stages[-1]
     report = {
         "model": model_path,
         "backends": list(dict.fromkeys(step.backend for step in loaded.optimized.steps)),

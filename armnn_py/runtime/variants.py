@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Set
 
 import numpy as np
 
 from armnn_py.backends.backend import RuntimeOptions
 from armnn_py.calling.interface import Feedback, Interface
+from armnn_py.calling.runnable import Arrays
 from armnn_py.calling.settings import Settings
 from armnn_py.errors import ArmnnError, InvalidArgumentError
-from armnn_py.graph import Network
+from armnn_py.graph import BindableLayer, Network
 from armnn_py.limits import checked_limits, enforcing
 from armnn_py.optimizer import optimize
 from armnn_py.optimizer.assignment import Preferences
 from armnn_py.optimizer.specialize import Specialization, ValueNeededError, check_shapes
+from armnn_py.optimizer.staging import cut
 from armnn_py.runtime.runtime import LoadedNetwork, Runtime
-from armnn_py.tensor import TensorInfo
+from armnn_py.tensor import MAX_RANK, TensorInfo
 
 _KEPT = 8
 
@@ -35,13 +37,23 @@ def interface_of(network: Network) -> Interface:
 
 
 class _Variant:
-    def __init__(self, loaded: LoadedNetwork, arrays: Sequence[np.ndarray]) -> None:
-        self.loaded = loaded
-        self.shapes = [array.shape for array in arrays]
-        self.values = {position: arrays[position].tobytes() for position in loaded._deciding_inputs}
+    """A loaded network and the inputs that it serves. It may be only the first of two stages."""
 
-    def serves(self, shapes: list[tuple[int, ...]], arrays: Sequence[np.ndarray]) -> bool:
-        if shapes != self.shapes:
+    def __init__(
+        self,
+        loaded: LoadedNetwork,
+        inputs: Mapping[str, np.ndarray],
+        deciding: Set[str],
+        rest: Variants | None = None,
+    ) -> None:
+        self.loaded, self.rest = loaded, rest
+        self.shapes = [array.shape for array in inputs.values()]
+        self.values = {
+            n: array.tobytes() for n, (name, array) in enumerate(inputs.items()) if name in deciding
+        }
+
+    def serves(self, shapes: list[tuple[int, ...]], arrays: Arrays, whole: bool) -> bool:
+        if shapes != self.shapes or (whole and self.rest):
             return False
         return not self.values or all(arrays[i].tobytes() == value for i, value in self.values.items())
 
@@ -49,9 +61,9 @@ class _Variant:
 class Variants:
     """Finds or loads the form of a network that fits a call's inputs."""
 
-    def __init__(self, network: Network, settings: Settings) -> None:
+    def __init__(self, network: Network, settings: Settings, runtime: Runtime | None = None) -> None:
         backends, input_shapes = settings.backends, settings.input_shapes
-        runtime = Runtime(
+        runtime = runtime or Runtime(
             RuntimeOptions(settings.threads, settings.fast_math, settings.backend_options or {})
         )
         if not isinstance(network, Network):
@@ -94,28 +106,50 @@ class Variants:
         )
 
     @property
-    def latest(self) -> LoadedNetwork | None:
-        """The form that ran last."""
-        return self.only or next((variant.loaded for variant in self._recent), None)
-
-    def for_inputs(self, arrays: Sequence[np.ndarray]) -> LoadedNetwork:
-        """Give the form for these inputs."""
+    def stages(self) -> list[LoadedNetwork]:
+        """What ran last: one network, or two if data decides shapes."""
         if self.only:
-            return self.only
-        shapes = [array.shape for array in arrays]
-        recent = self._recent
-        if recent and recent[0].serves(shapes, arrays):
-            return recent[0].loaded
-        found = next((variant for variant in recent[1:] if variant.serves(shapes, arrays)), None)
-        if found is None:
-            values = dict(zip(self.inputs, arrays, strict=True))
-            by_name = dict(zip(self.inputs, shapes, strict=True))
+            return [self.only]
+        variant = next(iter(self._recent), None)
+        return [variant.loaded, *(variant.rest.stages if variant.rest else [])] if variant else []
+
+    def for_inputs(self, arrays: Arrays, whole: bool = False) -> tuple[LoadedNetwork, Arrays]:
+        """Give the form that gives the outputs, and its inputs: these, or what a first stage made of them.
+
+        A ``whole`` form has one stage. Whatever feeds a shape in it has been folded, which is slow.
+        """
+        if self.only:
+            return self.only, arrays
+        shapes, recent = [array.shape for array in arrays], self._recent
+        found = next((variant for variant in recent if variant.serves(shapes, arrays, whole)), None)
+        found = found or self._load(dict(zip(self.inputs, arrays, strict=True)), whole)
+        if not recent or found is not recent[0]:
+            self._recent = (found, *[other for other in self._recent if other is not found][: _KEPT - 1])
+        if found.rest:
+            return found.rest.for_inputs(found.loaded._execute(arrays), whole=True)
+        return found.loaded, arrays
+
+    def _load(self, inputs: dict[str, np.ndarray], whole: bool) -> _Variant:
+        shapes = {name: array.shape for name, array in inputs.items()}
+        # What is no larger than a shape is likely a setting, which recurs; anything else is data.
+        values = {name: array for name, array in inputs.items() if whole or array.size <= MAX_RANK}
+        try:
             optimized = optimize(
-                self.network, self.backends, input_shapes=by_name, input_values=values, limits=self.limits
+                self.network, self.backends, input_shapes=shapes, input_values=values, limits=self.limits
             )
-            found = _Variant(self.runtime.load(optimized), arrays)
-        self._recent = (found, *[variant for variant in self._recent if variant is not found][: _KEPT - 1])
-        return found.loaded
+        except ValueNeededError:
+            with enforcing(self.limits):
+                first, second, deciding = cut(self.network, shapes, values)
+            if all(isinstance(layer, BindableLayer) for layer in first.layers):
+                return self._load(inputs, whole=True)
+            loaded = self.runtime.load(optimize(first, self.backends, limits=self.limits))
+            return _Variant(
+                loaded,
+                inputs,
+                deciding,
+                Variants(second, self.settings._replace(input_shapes=None), self.runtime),
+            )
+        return _Variant(self.runtime.load(optimized), inputs, optimized.deciding_inputs)
 
     def infer_outputs(self) -> dict[str, TensorInfo]:
         """Describe the outputs, some of which are not declared, as well as is possible before any call."""
@@ -137,8 +171,9 @@ class Variants:
                 with enforcing(self.limits):
                     network = Specialization(self.network, shapes).network
             except ArmnnError as error:
-                if self.latest:
-                    return [info.with_shape("?" * info.rank) for info in self.latest.outputs.values()]
+                ran = self.stages[-1].outputs if self.stages else {}
+                if ran.keys() == self.interface.outputs.keys():  # a first stage has other outputs
+                    return [info.with_shape("?" * info.rank) for info in ran.values()]
                 raise InvalidArgumentError(
                     f"the outputs are not known before the first run: {error}"
                 ) from None

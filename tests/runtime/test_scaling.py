@@ -169,11 +169,13 @@ def test_a_hundred_lengths_leave_memory_bounded():
     try:
         for length in range(200, 100, -1):
             assert (model.run(np.ones((length, 512), "f4"))[0] == 512).all()
-            held.append(tracemalloc.get_traced_memory()[0])
+            if length in (181, 101):  # only arrays count, as Python's own tables grow in leaps
+                traces = tracemalloc.take_snapshot().traces
+                held.append(sum(trace.size for trace in traces if trace.domain == np.lib.tracemalloc_domain))
     finally:
         tracemalloc.stop()
         gc.enable()
-    assert held[-1] < 1.3 * held[19]  # keeping every length would take four times as much
+    assert 2**20 < held[1] < 1.3 * held[0]  # keeping every length would take four times as much
 
 
 def test_a_linker_lasts_as_long_as_its_code_and_no_longer(monkeypatch):

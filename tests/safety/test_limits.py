@@ -8,8 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import armnn_py as ann
+from armnn_py.cli import main
 from armnn_py.compute.llvm.scheduler import scheduler
 from tests.formats.onnx.building import from_text
 from tests.formats.tflite.building import Op, Tensor, build, constant, ints
@@ -162,3 +164,14 @@ def test_the_manual_gives_each_default():
     rows = re.findall(r"^\| `(\w+)` \| (?:2\^(\d+)|([\d,]+))", page, re.M)
     listed = {name: 2 ** int(power) if power else int(plain.replace(",", "")) for name, power, plain in rows}
     assert listed == dataclasses.asdict(ann.Limits())
+
+
+def test_the_environment_sets_the_limits_of_the_command(monkeypatch):
+    def run(setting):
+        monkeypatch.setenv("ARMNN_PY_LIMITS", setting)
+        return CliRunner().invoke(main, ["run", str(ann.samples.DIGITS_ONNX), str(ann.samples.SEVEN)])
+
+    assert "over the limit tensor_bytes=100" in run("nesting=4, tensor_bytes=100").output
+    assert ann.load(ann.samples.DIGITS_ONNX, limits=ann.Limits()).inputs
+    assert "ARMNN_PY_LIMITS: expected NAME=NUMBER" in run("bytes=100").output
+    assert run("tensor_bytes=1000000").exit_code == 0

@@ -1,0 +1,67 @@
+"""What comes before an operator whose shape depends on data is compiled once, and runs on its backend."""
+
+from unittest import mock
+
+import numpy as np
+import onnx.parser
+import onnxruntime
+import pytest
+
+import armnn_py as ann
+from armnn_py.optimizer import specialize
+
+DETECTOR = """
+<ir_version: 8, opset_import: ["" : 17]>
+g (float[1, n, 4] x, int64[1] most) => (float[m, 4] found, float[1, 1, n] scores, int64[2, k] strong)
+<float[1] overlap = {0.3}, int64[1] two = {2}, float[4, 1] w = {1, -1, 2, 0.5}, float high = {0.7}> {
+    logits = MatMul(x, w)
+    column = Sigmoid(logits)
+    scores = Transpose<perm = [0, 2, 1]>(column)
+    boxes = Abs(x)
+    kept = NonMaxSuppression(boxes, scores, most, overlap)
+    anchors = Gather<axis = 1>(kept, two)
+    picked = Gather<axis = 1>(boxes, anchors)
+    shape = Shape<start = 2>(x)
+    any = Constant<value_ints = [-1]>()
+    rows = Concat<axis = 0>(any, shape)
+    found = Reshape(picked, rows)
+    is_strong = Greater(found, high)
+    strong = NonZero(is_strong)
+}
+"""
+MODEL = onnx.parser.parse_model(DETECTOR).SerializeToString()
+
+
+def inputs(seed, count=30, most=4):
+    return {"x": np.random.default_rng(seed).standard_normal((1, count, 4), "f4"), "most": np.int64([most])}
+
+
+def assert_right(outputs, given):
+    for got, want in zip(outputs, onnxruntime.InferenceSession(MODEL).run(None, given), strict=True):
+        np.testing.assert_allclose(got, want, 1e-5, 1e-6, strict=True)
+
+
+@pytest.mark.parametrize("backend", ["CpuRef", "CpuAcc"])
+def test_outputs_follow_the_data_the_shapes_and_the_settings(backend):
+    model = ann.load(MODEL, [backend])
+    for given in (inputs(0), inputs(1), inputs(1, most=9), inputs(2, count=12), inputs(0, most=0), inputs(0)):
+        assert_right(model.run(given), given)
+        assert_right(model.run_real(given), given)
+
+
+def test_the_first_stage_is_neither_folded_nor_compiled_again(backend):
+    model = ann.load(MODEL, [backend])
+    with mock.patch.object(specialize, "fold", wraps=specialize.fold) as fold:
+        model.run(inputs(0))
+        first, _ = model._variants.stages
+        assert_right(model.run(inputs(1)), inputs(1))
+    assert model._variants.stages[0] is first
+    assert not {call.args[0].kind for call in fold.call_args_list} & {"Activation", "FullyConnected"}
+    assert "then, with shapes that depend on data" in model.summary()
+
+
+def test_debugging_and_running_may_alternate():
+    model = ann.load(MODEL)
+    for seed in (0, 0, 1):
+        assert_right(model.debug(lambda slot, array: None, inputs(seed)), inputs(seed))
+        assert_right(model.run(inputs(seed + 1)), inputs(seed + 1))
