@@ -68,6 +68,9 @@ def check(extension, data):
             with contextlib.suppress(ann.ArmnnError):
                 _run(data, rng, ["CpuRef"], {})
         _run(data, rng, ["CpuAcc", "CpuRef"], {"CpuAcc": {"guard_pages": rng.choice(["start", "end"])}})
+        if rng.random() < 0.25:
+            _run(data, rng, ["CpuAcc", "CpuRef"], {})  # which writes a snapshot
+            _run(data, rng, ["CpuAcc", "CpuRef"], {})
     except ann.ArmnnError as error:
         return "over a limit" if "over the limit" in str(error) else "refused"
     return "ran"

@@ -70,9 +70,8 @@ def erf(k: Builder, x: Value) -> Value:
     shifted = exponent + ROUNDER
     r = (exponent - (shifted - ROUNDER)) * math.log(2)
     series = _polynomial(k, r, *_EXP_SERIES)
-    far = k.mad(
-        series, ((shifted.bits(I32) + 383) << 23).bits(F32), 1.0
-    )  # 383 is the bias 127, and a minus sign
+    negated_power = ((shifted.bits(I32) + 383) << 23).bits(F32)  # 383 is the bias 127, and a minus sign
+    far = k.mad(series, negated_power, 1.0)
     return k.math("copysign", k.select(size < 0.5, near, far), x)
 
 

@@ -110,10 +110,8 @@ class Profiler:
             spans.append((start, time.perf_counter()))
 
         with loaded._workspace() as execution:
-            if not all(task.is_linked for task in execution.tasks):
-                execution.run_stepwise(
-                    arrays, Task.execute
-                )  # some drivers compile at a kernel's first launch
+            if not all(task.is_linked for task in execution.tasks):  # the first launch may compile
+                execution.run_stepwise(arrays, Task.execute)
             start = time.perf_counter()
             outputs = execution.run_stepwise(arrays, time_task)
             self._record(loaded.id, execution.tasks, spans, start, time.perf_counter())

@@ -139,7 +139,7 @@ def test_bench_counts_and_saves():
 
 
 def test_check_names_the_broken_layer_of_a_fused_step(monkeypatch):
-    model, real = save("a = Neg(x)\n b = Abs(a)\n y = Sqrt(b)"), workload.CompiledWorkloadFactory._plan
+    model, real = save("a = Neg(x)\n b = Abs(a)\n y = Sqrt(b)"), workload.CompiledWorkloadFactory._write
     assert report("check", model)["first_wrong"] is None and invoke("check", DIGITS_ONNX).exit_code == 0
 
     def plan(factory, made):
@@ -147,7 +147,7 @@ def test_check_names_the_broken_layer_of_a_fused_step(monkeypatch):
         is_broken = any("sqrt" in repr(layer.descriptor) for layer in (made.layer, *made.tail))
         return [] if is_broken else real(factory, made)
 
-    monkeypatch.setattr(workload.CompiledWorkloadFactory, "_plan", plan)
+    monkeypatch.setattr(workload.CompiledWorkloadFactory, "_write", plan)
     found = report("check", model)
     (step,) = found["steps"]
     assert step["name"] == "node" and "'node'" not in found["first_wrong"]

@@ -34,11 +34,10 @@ class Plan:
         tensors: Mapping[OutputSlot, TensorHandle],
         memory: MemoryManager,
         target: Target,
-        overrule: Callable[[Any], Any] = lambda choice: choice,
     ) -> None:
         self.layer, self.tail, self.target = layer, tail, target
         #: Takes the selector's tile or strip and gives the one to use; the tuner's way in.
-        self.overrule = overrule
+        self.overrule: Callable[[Any], Any] = lambda choice: choice
         self.launches: list[Launch] = []
         self._tensors, self._memory = tensors, memory
 

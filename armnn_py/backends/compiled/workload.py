@@ -33,8 +33,8 @@ class CompiledWorkloadFactory(WorkloadFactory):
             raise UnsupportedError(f"{layer}: {self.support.is_layer_supported(layer).reason}")
         return workload(layer, tensors, tail, factory=self)
 
-    def _plan(self, workload: CompiledWorkload[Any]) -> list[Launch]:
-        return write_plan(Plan(workload.layer, workload.tail, workload.tensors, self.memory, self._target))
+    def _write(self, plan: Plan) -> list[Launch]:
+        return write_plan(plan)
 
 
 def write_plan(plan: Plan) -> list[Launch]:
@@ -59,7 +59,7 @@ class CompiledWorkload(BaseWorkload[LayerT]):
     ) -> None:
         super().__init__(layer, tensors, tail)
         self._factory = factory
-        self._launches = factory._plan(self)
+        self._launches = factory._write(Plan(layer, self.tail, self.tensors, factory.memory, factory._target))
 
     @classmethod
     def validate(cls, layer: LayerT) -> Status:

@@ -10,7 +10,6 @@ from armnn_py.backends.backend import Backend, BackendContext, LayerSupport, Run
 from armnn_py.backends.compiled import cookbook
 from armnn_py.backends.compiled.plan import Plan
 from armnn_py.backends.compiled.workload import (
-    CompiledWorkload,
     CompiledWorkloadFactory,
     launches_of,
     naming_layers,
@@ -134,11 +133,8 @@ class ClWorkloadFactory(CompiledWorkloadFactory):
     def preview(self, workloads: Sequence[Sequence[Layer[Any]]]) -> None:
         self._tuner.tune(workloads)
 
-    def _plan(self, workload: CompiledWorkload[Any]) -> list[Launch]:
-        def make_plan(overrule: Callable[[Any], Any]) -> Plan:
-            return Plan(workload.layer, workload.tail, workload.tensors, self.memory, self._target, overrule)
-
-        return planned(make_plan, self._tuner.choices.get(layer_key([workload.layer, *workload.tail])))
+    def _write(self, plan: Plan) -> list[Launch]:
+        return planned(plan, self._tuner.choices.get(layer_key([plan.layer, *plan.tail])))
 
     def link(self, workloads: Sequence[BaseWorkload[Any]]) -> Callable[[], None]:
         from armnn_py.backends.opencl.program import ClProgram

@@ -55,7 +55,7 @@ class ClTensorHandle(TensorHandle):
         super().__init__(info, parent)
         self._control, self._constants = manager._control, manager._constants
         self._storage: DeviceBuffer | None = None
-        self._upload: Any = None
+        self._upload: Any = None  # keeps the array alive until the device has read it
 
     @property
     def buffer(self) -> Any:
@@ -143,9 +143,8 @@ class ClMemoryManager(MemoryManager):
 
     def acquire(self) -> None:
         self.release()
-        pools: list[
-            tuple[set[int], list[Any]]
-        ] = []  # each buffer's busy steps, and its handles, the largest first
+        # Each buffer's busy steps, and its handles, the largest first.
+        pools: list[tuple[set[int], list[Any]]] = []
         for handle in sorted(self.handles, key=lambda handle: -handle.info.nbytes):
             steps = range(handle.lifetime[0], handle.lifetime[1] + 1)
             pool = next((pool for pool in pools if pool[0].isdisjoint(steps)), None)
@@ -153,10 +152,8 @@ class ClMemoryManager(MemoryManager):
                 pools.append(pool := (set(), []))
             pool[0].update(steps)
             pool[1].append(handle)
-        total, available = (
-            sum(members[0].info.nbytes for _, members in pools),
-            self._control.device.global_mem_size,
-        )
+        total = sum(members[0].info.nbytes for _, members in pools)
+        available = self._control.device.global_mem_size
         check("working_bytes", total, "the working memory")
         if total > available:
             device = self._control.device_name

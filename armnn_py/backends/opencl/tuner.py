@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import itertools
 import math
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,20 +48,18 @@ def layer_key(layers: Sequence[Layer[Any]]) -> str:
     return " ".join(["+".join(layer.kind for layer in layers), tensors, *fields])
 
 
-def planned(make_plan: Callable[[Callable[[Any], Any]], Plan], choice: Choice | None) -> list[Launch]:
-    """Give a workload's launches, with a choice in place of the selector's."""
+def planned(plan: Plan, choice: Choice | None) -> list[Launch]:
+    """Give a plan's launches, with a choice in place of the selector's."""
     if choice is None:
-        return write_plan(make_plan(lambda selected: selected))
+        return write_plan(plan)
 
     def overrule(selected: Tile | Strip) -> Tile | Strip:
         if isinstance(selected, Strip):
             return dataclasses.replace(selected, pixels=choice.rows)
         return dataclasses.replace(selected, rows=choice.rows, vectors=choice.vectors)
 
-    return [
-        dataclasses.replace(launch, group_size=choice.group_size)
-        for launch in write_plan(make_plan(overrule))
-    ]
+    plan.overrule = overrule
+    return [dataclasses.replace(launch, group_size=choice.group_size) for launch in write_plan(plan)]
 
 
 class Tuner:
@@ -108,14 +107,19 @@ class Tuner:
             for slot in (*layer.inputs, *layer.outputs)
         }
 
-        def make_plan(overrule: Callable[[Any], Any]) -> Plan:
-            return Plan(layers[0], layers[1:], tensors, memory, control._target, overrule)
-
+        make_plan = functools.partial(Plan, layers[0], layers[1:], tensors, memory, control._target)
         selected: list[Tile | Strip] = []
-        write_plan(make_plan(lambda tile: selected.append(tile) or tile))  # type: ignore[func-returns-value]
+
+        def note(tile: Tile | Strip) -> Tile | Strip:
+            selected.append(tile)
+            return tile
+
+        first = make_plan()
+        first.overrule = note
+        write_plan(first)
         if not selected:
             return None
-        trials = {choice: planned(make_plan, choice) for choice in self._candidates(selected[0])}
+        trials = {choice: planned(make_plan(), choice) for choice in self._candidates(selected[0])}
         memory.acquire()
         for handle in memory.handles:  # leftover bits could be denormals, which would distort the timing
             handle.write(np.zeros(handle.info.shape, handle.info.dtype))
