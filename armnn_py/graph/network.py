@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError
+from armnn_py.errors import InvalidArgumentError, LimitError
 from armnn_py.graph.boundary import (
     BindableLayer,
     BindingDescriptor,
@@ -212,11 +212,16 @@ class Network:
             name = self._default_name or f"{layer_type.kind.lower()}_{self._added}"
         data_type = None if dtype is None else DataType.of(dtype)
         layer = layer_type(sources, descriptor, name=name, dtype=data_type, quantization=quantization)
-        for slot in layer.outputs:
-            if slot.known_info is not None:
-                check_tensor(slot.known_info, layer, "gives")
-        if is_enforcing():
-            check("layers", len(self._layers) + 1, layer)
+        try:
+            for slot in layer.outputs:
+                if slot.known_info is not None:
+                    check_tensor(slot.known_info, layer, "gives")
+            if is_enforcing():
+                check("layers", len(self._layers) + 1, layer)
+        except LimitError:
+            for input_slot in layer.input_slots:
+                input_slot._connect(None)
+            raise
         self._layers[layer] = None
         self._added += 1
         return layer

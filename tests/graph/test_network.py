@@ -4,6 +4,7 @@ import pytest
 import armnn_py as ann
 from armnn_py import InvalidArgumentError, LayerValidationError, layers
 from armnn_py.graph.editing import drop_unread, in_place_of, replace
+from armnn_py.limits import enforcing
 
 
 @pytest.fixture
@@ -127,3 +128,12 @@ def test_dropping_unread_layers_keeps_the_inputs(net):
     unread = net.add_activation(net.add_activation(x, function="abs"), function="relu")
     drop_unread(net)
     assert x.layer in net and unread.layer not in net and not x.consumers
+
+
+def test_a_layer_beyond_a_limit_leaves_no_connection(net):
+    x = net.add_input("x", (2,))
+    with enforcing(ann.Limits(layers=1)), pytest.raises(ann.ArmnnError, match="layers"):
+        net.add_activation(x, function="relu")
+    with enforcing(ann.Limits()), pytest.raises(ann.ArmnnError, match="'huge'"):
+        net.add_tile(x, multiples=2**50, name="huge")
+    assert x.consumers == []
