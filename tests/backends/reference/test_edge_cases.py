@@ -70,3 +70,10 @@ def test_an_integer_product_is_exact_beyond_float32(backend):
 def test_erf_is_accurate_far_beyond_float32():
     x = np.concatenate([np.linspace(-7, 7, 20001), [1e-30, INF, -INF, NAN]])
     np.testing.assert_allclose(erf(x), [math.erf(v) for v in x], rtol=1e-14)
+
+
+def test_the_nearest_neighbour_is_copied_exactly(backend):
+    net, x = ann.Network(), i([[[[2**24 + 1]]]])
+    image = net.add_input("x", x.shape, x.dtype, ann.Quantization(0.1))
+    net.add_output("y", net.add_resize(image, size=(1, 2), method="nearest_neighbor"))
+    assert ann.Model(net, backends=[backend]).run(x)[0].ravel().tolist() == [2**24 + 1] * 2

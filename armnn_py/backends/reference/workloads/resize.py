@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
-from armnn_py.backends.reference.workload import RefRealWorkload
+from armnn_py.backends.reference.workload import RefMovementWorkload
 from armnn_py.layers import ResizeLayer, ResizeMethod
 
 
-class RefResizeWorkload(RefRealWorkload[ResizeLayer]):
+class RefResizeWorkload(RefMovementWorkload[ResizeLayer]):
     """Resample the height and then the width, from the nearest pixel or between the two around a position.
 
     Positions are found in float32, as in TFLite, so that the same pixels are chosen.
@@ -22,8 +24,14 @@ class RefResizeWorkload(RefRealWorkload[ResizeLayer]):
     [0.0, 2.0, 4.0, 6.0, 8.0]
     """
 
+    @cached_property
+    def converts(self) -> bool:
+        """Whether the stored values are decoded, as they always are to be interpolated."""
+        return self.layer.descriptor.method is ResizeMethod.BILINEAR or super().converts
+
     def compute(self, x: np.ndarray) -> np.ndarray:
-        d, spatial_axes = self.layer.descriptor, self.layer.descriptor.layout.parts(range(4))[1]
+        d = self.layer.descriptor
+        _, spatial_axes, _ = d.layout.parts(range(4))
         half = 0.5 if d.half_pixel_centers else 0.0
         for axis, size, step in zip(spatial_axes, d.size, self.layer.steps, strict=True):
             positions = ((np.arange(size, dtype=np.float32) + half) * step).astype(np.float64)
