@@ -6,11 +6,17 @@ from typing import Any
 
 from armnn_py import layers
 from armnn_py.graph import Layer
-from armnn_py.layers.recurrent import RecurrentLayer
 from armnn_py.limits import extent
 
 #: A turn of a loop in Python costs as much as this many operations on arrays.
 _TURN = 5_000
+
+_Convolution = (
+    layers.Convolution2dLayer
+    | layers.Convolution3dLayer
+    | layers.DepthwiseConvolution2dLayer
+    | layers.TransposeConvolution2dLayer
+)
 
 
 def operations(layer: Layer[Any], is_reference: bool) -> int:
@@ -25,24 +31,26 @@ def _inner_work(layer: Layer[Any]) -> tuple[int, int]:
     if not layer.inputs:
         return 0, 1
     d, x, y = layer.descriptor, layer.inputs[0].shape, layer.output.shape
-    if isinstance(layer, RecurrentLayer):
+    if isinstance(layer, layers.RecurrentLayer):
         weights = sum(extent(slot.shape) for name, slot in layer.named_inputs.items() if "weights" in name)
         return extent(x[:-1]) * weights, 10 * extent(x[:-1])
     if isinstance(layer, layers.BatchMatMulLayer):
-        return extent(y) * x[-2 if d.transpose_a and len(x) > 1 else -1], 1
+        return extent(y) * x[-2 if d.transpose_a else -1], 1
     if isinstance(layer, layers.FullyConnectedLayer):
         return extent(y[:-1]) * extent(layer.inputs[1].shape), 1
-    if isinstance(layer, layers.ProductLayer):
+    if isinstance(layer, _Convolution):
         weights_shape = layer.inputs[1].shape
         image = x if isinstance(layer, layers.TransposeConvolution2dLayer) else y
         batch, space, _ = d.layout.parts(image)
-        return extent((batch, *space, *weights_shape)), extent(d.layout.parts(weights_shape)[1])
-    if hasattr(d, "window"):
+        is_depthwise = isinstance(layer, layers.DepthwiseConvolution2dLayer)
+        window = weights_shape[1:-1] if is_depthwise else d.layout.parts(weights_shape)[1]
+        return extent((batch, *space, *weights_shape)), extent(window)
+    if isinstance(layer, layers.Pooling2dLayer | layers.Pooling3dLayer):
         before, after = d.layout.parts(x)[1], d.layout.parts(y)[1]
         return extent((*y, *map(min, d.window, before))), sum(after)
-    if hasattr(d, "block_shape"):
+    if isinstance(layer, layers.SpaceToBatchNdLayer | layers.BatchToSpaceNdLayer):
         return 0, extent(d.block_shape)
-    if hasattr(d, "block_size"):
+    if isinstance(layer, layers.SpaceToDepthLayer | layers.DepthToSpaceLayer):
         return 0, d.block_size**2
     if isinstance(layer, layers.NormalizationLayer):
         _, space, channels = d.layout.parts(x)

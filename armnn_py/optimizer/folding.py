@@ -8,11 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.backends.reference.backend import evaluate
+from armnn_py.backends.reference.backend import RefBackend, evaluate
 from armnn_py.graph import Layer, Network
 from armnn_py.limits import asked_by, spend
 from armnn_py.optimizer.effort import operations
 from armnn_py.tensor import ConstTensor, Quantization
+
+
+def can_fold(layer: Layer[Any]) -> bool:
+    """Tell whether CpuRef has a workload for the layer, as it may not for one from outside the package."""
+    return RefBackend.layer_support.workload_type(layer) is not None
 
 
 def fold(layer: Layer[Any], inputs: Sequence[ConstTensor | None]) -> list[ConstTensor]:

@@ -2,7 +2,6 @@
 
 from armnn_py import layers
 from armnn_py.graph import Layer
-from armnn_py.layers.product import ProductLayer
 from armnn_py.optimizer.passes.arithmetic import merge_clamps, simplify_arithmetic
 from armnn_py.optimizer.passes.channels_last import ImageLayer, channels_last
 from armnn_py.optimizer.passes.depthwise import grouped_as_depthwise
@@ -15,7 +14,7 @@ from armnn_py.optimizer.passes.fold_padding import (
     fold_pad_into_pooling,
 )
 from armnn_py.optimizer.passes.gated_activations import recognise_gated_activation
-from armnn_py.optimizer.passes.integer_products import join_bias, sum_in_integers
+from armnn_py.optimizer.passes.integer_products import KnownProductLayer, join_bias, sum_in_integers
 from armnn_py.optimizer.passes.layer_norm import recognise_keras_layer_norm, recognise_layer_norm
 from armnn_py.optimizer.passes.matrix_products import (
     fold_transpose_into_weights,
@@ -84,7 +83,7 @@ _USE_INTEGERS: Phase = [
     (layers.QuantizeLayer, quantize_layer),
 ]
 
-_SUM_IN_INTEGERS: Phase = [(ProductLayer, sum_in_integers)]
+_SUM_IN_INTEGERS: Phase = [(KnownProductLayer, sum_in_integers)]
 
 _RECOGNISE: Phase = [
     (Layer, fold_constants),

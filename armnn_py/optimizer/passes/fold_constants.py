@@ -8,7 +8,7 @@ import numpy as np
 
 from armnn_py.graph import Layer, Network, OutputSlot
 from armnn_py.layers import DequantizeLayer, RankLayer, ShapeLayer
-from armnn_py.optimizer.folding import fold
+from armnn_py.optimizer.folding import can_fold, fold
 
 
 def fold_constants(network: Network, layer: Layer[Any]) -> list[OutputSlot] | None:
@@ -16,6 +16,8 @@ def fold_constants(network: Network, layer: Layer[Any]) -> list[OutputSlot] | No
     for slot in layer.input_slots:
         if slot.source is not None and slot.source.constant is None:
             return None
+    if not can_fold(layer):
+        return None
     results = fold(layer, [source.constant if source else None for source in layer.sources])
     return [network.add_constant(tensor) for tensor in results]
 

@@ -8,10 +8,29 @@ import numpy as np
 
 from armnn_py.errors import LayerValidationError
 from armnn_py.graph import Layer, Network, OutputSlot
-from armnn_py.layers import BatchMatMulLayer, DequantizeLayer, ElementwiseBinaryLayer, FullyConnectedLayer
+from armnn_py.layers import (
+    BatchMatMulLayer,
+    Convolution2dLayer,
+    Convolution3dLayer,
+    DepthwiseConvolution2dLayer,
+    DequantizeLayer,
+    ElementwiseBinaryLayer,
+    FullyConnectedLayer,
+    TransposeConvolution2dLayer,
+)
 from armnn_py.optimizer.folding import keyed_constant
 from armnn_py.optimizer.passes.matching import is_float32, private_producer, real_values
 from armnn_py.tensor import DataType, TensorInfo
+
+#: The products whose sums have a known length. One from outside the package may not even take integers.
+KnownProductLayer = (
+    BatchMatMulLayer
+    | Convolution2dLayer
+    | Convolution3dLayer
+    | DepthwiseConvolution2dLayer
+    | FullyConnectedLayer
+    | TransposeConvolution2dLayer
+)
 
 _LARGEST_SUM = 2**31 - 1
 _SCALE_TOLERANCE = 1e-6

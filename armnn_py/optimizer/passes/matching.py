@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -35,6 +36,12 @@ def is_float32(layer: Layer[Any]) -> bool:
 def has_per_axis_scales(layer: Layer[Any]) -> bool:
     """Tell whether any of the layer's tensors is quantised per axis."""
     return any(slot.info.is_per_axis for slot in (*layer.inputs, *layer.outputs))
+
+
+def in_slots_of(layer: Layer[Any], inputs: Sequence[OutputSlot]) -> list[OutputSlot | None]:
+    """Put a tensor in the place of each input that the layer has, and leave the absent ones absent."""
+    given = iter(inputs)
+    return [None if source is None else next(given) for source in layer.sources]
 
 
 def real_values(slot: OutputSlot) -> np.ndarray:

@@ -32,8 +32,12 @@ from armnn_py.layers import (
     TileLayer,
     TransposeLayer,
 )
-from armnn_py.layers.product import ProductLayer
-from armnn_py.optimizer.passes.integer_products import add_if_valid, integer_product, integers_of
+from armnn_py.optimizer.passes.integer_products import (
+    KnownProductLayer,
+    add_if_valid,
+    integer_product,
+    integers_of,
+)
 from armnn_py.optimizer.passes.matching import is_float32
 from armnn_py.optimizer.passes.moving import reshaped_weights
 from armnn_py.tensor import DataType, Shape, TensorInfo
@@ -107,7 +111,7 @@ def quantize_layer(network: Network, layer: QuantizeLayer) -> OutputSlot | None:
 
 
 def _on_integers(network: Network, layer: Layer[Any], y: TensorInfo) -> OutputSlot | None:
-    if isinstance(layer, ProductLayer):
+    if isinstance(layer, KnownProductLayer):
         return integer_product(network, layer, y)
     if not isinstance(layer, _RealLayer) or not is_float32(layer):
         return None

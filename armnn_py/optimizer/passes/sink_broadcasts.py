@@ -6,7 +6,7 @@ from typing import Any
 
 from armnn_py.graph import Layer, Network, OutputSlot
 from armnn_py.layers import BroadcastToLayer
-from armnn_py.optimizer.passes.matching import has_per_axis_scales
+from armnn_py.optimizer.passes.matching import has_per_axis_scales, in_slots_of
 
 
 def sink_broadcast(network: Network, layer: Layer[Any]) -> OutputSlot | None:
@@ -16,7 +16,8 @@ def sink_broadcast(network: Network, layer: Layer[Any]) -> OutputSlot | None:
     sources = [_before_broadcast(x) for x in layer.inputs]
     if sources == layer.inputs or has_per_axis_scales(layer):
         return None
-    return network.add_broadcast_to(network.add_like(layer, sources).output, shape=layer.output.shape)
+    smaller = network.add_like(layer, in_slots_of(layer, sources)).output
+    return network.add_broadcast_to(smaller, shape=layer.output.shape)
 
 
 def _before_broadcast(x: OutputSlot) -> OutputSlot:

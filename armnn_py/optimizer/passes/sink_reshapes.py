@@ -8,7 +8,7 @@ from typing import Any
 from armnn_py.graph import Layer, Network, OutputSlot
 from armnn_py.graph.editing import first_readers
 from armnn_py.layers import ReshapeLayer
-from armnn_py.optimizer.passes.matching import has_per_axis_scales
+from armnn_py.optimizer.passes.matching import has_per_axis_scales, in_slots_of
 from armnn_py.optimizer.passes.moving import padded_shape, reshaped
 from armnn_py.tensor import Shape
 
@@ -31,7 +31,7 @@ def sink_reshape(network: Network, layer: Layer[Any]) -> OutputSlot | None:
         if (operand_shape := _operand_shape(x.shape, shape, target)) is None:
             return None
         sources.append(reshaped(network, x, operand_shape))
-    return reshaped(network, network.add_like(layer, sources).output, shape)
+    return reshaped(network, network.add_like(layer, in_slots_of(layer, sources)).output, shape)
 
 
 def _hides_producer(view: OutputSlot) -> bool:

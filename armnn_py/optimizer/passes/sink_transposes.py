@@ -26,7 +26,7 @@ from armnn_py.layers import (
     TileLayer,
     TransposeLayer,
 )
-from armnn_py.optimizer.passes.matching import has_per_axis_scales
+from armnn_py.optimizer.passes.matching import has_per_axis_scales, in_slots_of
 from armnn_py.optimizer.passes.moving import (
     Axes,
     before_transpose,
@@ -72,7 +72,7 @@ def sink_transpose(network: Network, layer: Layer[Any]) -> list[OutputSlot] | No
         return None
     sources = [_untransposed(network, x, axes) for x in operands]
     sources += layer.inputs[len(operands) :]
-    moved = network.add_like(layer, sources, **_fields_before(layer, axes))
+    moved = network.add_like(layer, in_slots_of(layer, sources), **_fields_before(layer, axes))
     return [transposed(network, result, _axes_after(layer, axes)) for result in moved.outputs]
 
 
