@@ -9,10 +9,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from armnn_py.formats.onnx.element_types import DOUBLE, is_supported, type_name
+from armnn_py.formats.onnx.element_types import DOUBLE, FLOAT, code_of, is_supported, type_name
 from armnn_py.formats.onnx.nodes import Graph, Node
+from armnn_py.tensor import DataType
 
 _STAND_INS = {"float64": np.float32, "uint16": np.int32, "uint32": np.int64, "uint64": np.int64}
+_FLOATS = (FLOAT, code_of(DataType.FLOAT16))
 #: The inputs at which an operator only converts a tensor.
 _CONVERTING_INPUTS = {"Cast": (0,), "CastLike": (0,), "DequantizeLinear": (0, 2)}
 
@@ -50,7 +52,7 @@ def misuses(graph: Graph, constants: Mapping[str, tuple[int, np.ndarray]]) -> It
 def _converts_alike(values: np.ndarray, readers: Sequence[tuple[Node, int]]) -> bool:
     if values.dtype.kind != "f":
         return bool((stand_in(values) >= 0).all()) or values.dtype.kind == "i"
-    if all(type_name(node.attributes.get("to", 0)).startswith("float") for node, _ in readers):
+    if all(node.attributes.get("to") in _FLOATS for node, _ in readers):
         return True
     narrow = stand_in(values)
     same_integers = np.array_equal(np.trunc(narrow), np.trunc(values), equal_nan=True)

@@ -36,6 +36,11 @@ class Converter:
             if not function.__annotations__[name].endswith(" | None")
         ]
         self._takes_any_number = bool(code.co_flags & inspect.CO_VARARGS)
+        #: The name of ``*inputs``, if none of those may be absent.
+        self._required_rest: str | None = None
+        if self._takes_any_number:
+            rest = code.co_varnames[code.co_argcount + code.co_kwonlyargcount]
+            self._required_rest = None if function.__annotations__[rest].endswith(" | None") else rest
         names = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
         #: The annotation of each attribute that is understood.
         self.attributes = {name: function.__annotations__[name].removesuffix(" | None") for name in names}
@@ -48,6 +53,8 @@ class Converter:
         for index, role in self._required_inputs:
             if index >= len(inputs) or not inputs[index]:
                 return f"lacks input {index} ({role})"
+        if self._required_rest and "" in inputs[len(self._inputs) :]:
+            return f"lacks input {inputs.index('', len(self._inputs))} ({self._required_rest})"
         for name in self._required_attributes:
             if name not in attributes:
                 return f"lacks the attribute {name!r}"

@@ -47,6 +47,8 @@ def test_a_changed_byte_gives_a_result_or_our_error():
         ("{y = Neg(x) y = Abs(x)}", "'y' is written twice"),
         ("{x = Neg(x) y = Abs(x)}", "'x' is written twice"),
         ("{y = Add(x)}", r"lacks input 1 \(b\)"),
+        ('{y = Sum(x, "", x)}', "lacks input 1"),
+        ('{y = Einsum <equation = "i,i->i"> ("", x)}', "lacks input 0"),
         ("{y = Neg(x, x)}", "has 2 inputs"),
         ("{y = Concat(x, x)}", "lacks the attribute 'axis'"),
         ('{y = Elu <alpha = "1"> (x)}', "'alpha' of the wrong type"),
@@ -126,6 +128,8 @@ def test_an_endless_loop_is_refused():
         ("Resize", (fed(2), None, f32([1e12])), {}, "a table of"),
         ("Resize", (fed(2), None, f32([np.nan])), {}, "must be positive"),
         ("Einsum", (fed(2, 3),), {"equation": "ij->k"}, "does not fit"),
+        ("com.microsoft.QLinearSigmoid", (Fed(np.uint8([1])), None, None, f32(1)), {}, "one scale for each"),
+        ("Frobnicate", (np.float64([1]),), {"to": "text"}, "not supported: Frobnicate"),
         ("Dropout", (fed(2), f32(0.5), np.True_), {}, "training_mode"),
     ],
 )

@@ -127,3 +127,28 @@ def test_an_index_out_of_range_reads_zero_and_writes_nothing(backend):
     assert run(backend, "Gather", x, indices).tolist() == [3, 0, 0, 0]
     assert run(backend, "GatherElements", x, indices).tolist() == [3, 0, 0, 0]
     assert run(backend, "ScatterElements", x, indices, f32([9, 8, 7, 6])).tolist() == [1, 2, 9]
+
+
+def test_a_whole_power_of_an_integer_keeps_its_low_digits(backend):
+    bases = Fed(ints(4097, -3, 2**40 + 1))
+    assert run(backend, "Pow", bases, f32([2, 3, 1])).tolist() == [4097**2, -27, 2**40 + 1]
+    assert run(backend, "Pow", Fed(ints(10, 17)), f32(0.5)).tolist() == [3, 4]
+
+
+def test_a_mean_of_halves_does_not_overflow_on_the_way(backend):
+    y = run(backend, "Mean", Fed(np.float16([60000])), Fed(np.float16([40000])))
+    assert (y.dtype, y.tolist()) == (np.float16, [np.float16(50000)])
+
+
+def test_rows_keep_their_zero_points_and_scales_in_a_product_with_a_vector(backend):
+    a, b, zeros = Fed(np.uint8([[1, 2], [3, 5]])), np.uint8([1, 1]), np.uint8([1, 2])
+    plain = (f32(1), np.uint8(0))
+    assert run(backend, "MatMulInteger", a, b, zeros).tolist() == [1, 4]
+    assert run(backend, "QLinearMatMul", a, f32([1, 2]), zeros, b, *plain, *plain).tolist() == [1, 8]
+
+
+def test_columns_keep_their_scales_in_a_product_of_a_vector_and_a_batch(backend):
+    b, scales = np.ones((2, 2, 3), np.uint8), f32([[[1, 2, 3]], [[4, 5, 6]]])
+    plain = (f32(1), np.uint8(0))
+    operands = (Fed(np.uint8([1, 2])), *plain, b, scales, np.zeros(scales.shape, np.uint8), *plain)
+    assert run(backend, "QLinearMatMul", *operands).tolist() == [[3, 6, 9], [12, 15, 18]]

@@ -32,7 +32,7 @@ _COMPARISONS = {
     "Less": "less",
     "LessOrEqual": "less_or_equal",
 }
-_VARIADIC = {"Sum": "add", "Mean": "add", "Max": "maximum", "Min": "minimum"}
+_VARIADIC = {"Sum": "add", "Max": "maximum", "Min": "minimum"}
 
 
 @converts(*_UNARY)
@@ -52,17 +52,31 @@ def comparison(call: Call, a: Tensor, b: Tensor) -> Tensor:
 
 @converts(*_VARIADIC)
 def variadic(call: Call, first: Tensor, *others: Tensor) -> Tensor:
-    require(None not in others, "an input is absent")
-    result = functools.reduce(lambda a, b: a.binary(_VARIADIC[call.node.op_type], b), others, first)
-    return result / (1 + len(others)) if call.node.op_type == "Mean" else result
+    return functools.reduce(lambda a, b: a.binary(_VARIADIC[call.node.op_type], b), others, first)
+
+
+@converts("Mean")
+def mean(call: Call, first: Tensor, *others: Tensor) -> Tensor:
+    require(all(x.data_type is first.data_type for x in others), "its inputs differ in type")
+    total = sum((x.widened() for x in others), first.widened())
+    return (total / (1 + len(others))).cast(first.data_type)
 
 
 @converts("Pow")
 def power(call: Call, base: Tensor, exponent: Tensor) -> Tensor:
     if base.data_type is exponent.data_type:
         return base.binary("power", exponent)
-    common = DataType.FLOAT32 if base.data_type.is_float or exponent.data_type.is_float else DataType.INT64
+    # float32 would lose the low digits of a large integer.
+    common = DataType.INT64 if not base.data_type.is_float and _is_whole(exponent) else DataType.FLOAT32
     return base.cast(common).binary("power", exponent.cast(common)).cast(base.data_type)
+
+
+def _is_whole(exponent: Tensor) -> bool:
+    """Tell whether an exponent is an integer, or a float constant that counts factors."""
+    if not exponent.data_type.is_float:
+        return True
+    values = exponent.constant()
+    return values is not None and bool(((values >= 0) & (values < 64) & (values % 1 == 0)).all())
 
 
 @converts("Mod")

@@ -69,7 +69,8 @@ def loop(
 @converts("Scan")
 def scan(
     call: Call,
-    *inputs: Tensor,
+    first: Tensor | None = None,
+    *others: Tensor,
     body: Graph,
     num_scan_inputs: int,
     directions: Ints = (),
@@ -78,8 +79,13 @@ def scan(
     scan_output_axes: Ints = (),
     scan_output_directions: Ints = (),
 ) -> list[Tensor]:
+    is_batched = call.opset < 9  # the first input is then the sequences' lengths
+    if is_batched and first:
+        raise UnsupportedError("sequence_lens is not supported")
+    require(is_batched or first, "it lacks input 0")
+    inputs = (first, *others) if first else others
     require(0 < num_scan_inputs <= len(inputs), f"num_scan_inputs = {num_scan_inputs} does not fit")
-    if call.opset < 9:
+    if is_batched:
         return _scan_batches(call, inputs, body, num_scan_inputs, directions)
     state, series = inputs[:-num_scan_inputs], inputs[-num_scan_inputs:]
     series = tuple(
@@ -115,12 +121,9 @@ def _scan_batches(
     call: Call, inputs: Sequence[Tensor], body: Graph, scanned: int, directions: Ints
 ) -> list[Tensor]:
     """In opset 8, every tensor has a batch axis first."""
-    lengths, *tensors = inputs
-    if lengths:
-        raise UnsupportedError("sequence_lens is not supported")
     batches = []
-    for index in range(tensors[0].shape[0]):
-        rows = [x.at(0, index) for x in tensors]
+    for index in range(inputs[0].shape[0]):
+        rows = [x.at(0, index) for x in inputs]
         final, outputs = _scan(call, body, rows[:-scanned], _directed(rows[-scanned:], directions))
         batches.append(final + outputs)
     return [stack(results, 0) for results in zip(*batches, strict=True)]

@@ -45,7 +45,7 @@ def _column_sums(b: Tensor, quantization: Quantization | None) -> Tensor:
         zeros = np.array(quantization.zero_points if quantization else 0)
         sums = (_COLUMN_SUMS[tensor] - b.shape[0] * zeros).astype(np.int32)
         return Tensor(b.expansion, b.expansion.network.add_constant(sums))
-    ones = b.filled((1, b.shape[-2]) if b.rank > 2 else b.shape[:1], 1)
+    ones = b.filled((1, b.shape[-2]), 1)
     return multiply(ones, b.reinterpret(quantization), dtype=DataType.INT32)
 
 
@@ -53,7 +53,9 @@ def _column_sums(b: Tensor, quantization: Quantization | None) -> Tensor:
 def mat_mul_integer(
     call: Call, a: Tensor, b: Tensor, a_zero_point: Tensor | None = None, b_zero_point: Tensor | None = None
 ) -> Tensor:
-    if a.rank == 1 and b.rank > 1:
+    if b.rank == 1:
+        return mat_mul_integer(call, a, b.unsqueeze(1), a_zero_point, b_zero_point).at(-1, 0)
+    if a.rank == 1:
         return mat_mul_integer(call, a.unsqueeze(0), b, a_zero_point, b_zero_point).at(-2, 0)
     a_fixed, a_zero = _split_zero_point(a_zero_point, None)
     b_fixed, b_zero = _split_zero_point(b_zero_point, b.rank - 1)
@@ -61,7 +63,7 @@ def mat_mul_integer(
     y = multiply(a, b.reinterpret(b_fixed), dtype=DataType.INT32)
     # (a - α)(b - β) = ab - β·Σa - α·Σ(b - β), which stays exact when int32 wraps.
     if b_zero:
-        ones = b.filled((a.shape[-1], 1)[: b.rank], 1)
+        ones = b.filled((a.shape[-1], 1), 1)
         y = y - multiply(a, ones, dtype=DataType.INT32) * b_zero
     if a_zero:
         sums = _column_sums(b, b_fixed)
@@ -172,6 +174,11 @@ def _scaled_product(
         output = {"dtype": data_type, "quantization": y_fixed}
         product = a.layer("fully_connected", b, bias, **output) if bias else multiply(a, b, **output)
         return product.reinterpret(None)
+    # The scales of rows and of columns broadcast only against a product that has both axes.
+    if b.rank == 1:
+        return _scaled_product(call, (a, b.unsqueeze(1)), scalings, bias).at(-1, 0)
+    if a.rank == 1:
+        return _scaled_product(call, (a.unsqueeze(0), b), scalings, bias).at(-2, 0)
     sums = mat_mul_integer(call, a, b, left.zero_point, right.zero_point)
     sums = sums + bias if bias else sums
     unit = _by_row(left.scale).widened() * right.scale.widened()

@@ -78,10 +78,9 @@ def tile(call: Call, x: Tensor, repeats: Tensor) -> Tensor:
 
 @converts("Concat")
 def concat(call: Call, first: Tensor, *others: Tensor, axis: int) -> Tensor:
-    require(None not in others, "an input is absent")
     # Exporters write an empty tensor of any shape for "nothing yet", such as a first step's cache.
-    filled = [tensor for tensor in (first, *others) if tensor.size]
-    return concatenate(filled or [first, *others], (filled or [first])[0].axis(axis))
+    parts = [tensor for tensor in (first, *others) if tensor.size] or [first, *others]
+    return concatenate(parts, parts[0].axis(axis))
 
 
 @converts("Split")
@@ -132,7 +131,9 @@ def slice_(
     for axis, start, end, step in zip(axes, starts, ends, steps, strict=True):
         # Unlike Python, ONNX clamps a start before the beginning to 0 when it steps backwards too.
         span = taken[axis][max(start, -x.shape[axis]) : end : step]
-        taken[axis] = span if len(span) > 1 else range(span[0], span[0] + 1) if span else range(0)
+        if len(span) <= 1:  # the step then means nothing, and may be huge
+            span = range(span[0], span[0] + 1) if span else range(0)
+        taken[axis] = span
     begin, size = [span.start for span in taken], tuple(map(len, taken))
     if all(span.step == 1 for span in taken):
         return x if size == x.shape else x.layer("slice", begin=begin, size=size)
