@@ -57,7 +57,7 @@ class PreparedModel(base.BackendRep):
         """
         if kwargs:
             raise InvalidArgumentError(f"run takes no options, got {', '.join(kwargs)}; give them to prepare")
-        return self._outputs(*self.model.run(*(inputs if isinstance(inputs, list | tuple) else [inputs])))
+        return self._outputs(*self.model.run(*_listed(inputs)))
 
 
 class OnnxBackend(base.Backend):
@@ -116,22 +116,35 @@ class OnnxBackend(base.Backend):
     def run_node(
         cls, node: onnx.NodeProto, inputs: Any, device: str = "CPU", outputs_info: Any = None, **kwargs: Any
     ) -> tuple[Any, ...]:
-        """Run one node, in ``opset_version`` or else the newest. Its outputs are inferred."""
+        """Run one node, in ``opset_version`` or else the newest. Its outputs are inferred.
+
+        The inputs are given as to :meth:`PreparedModel.run`.
+        """
         names = list(filter(None, node.input))
         if not isinstance(inputs, Mapping):
+            inputs = _listed(inputs)
             if len(inputs) != len(names):
                 raise InvalidArgumentError(f"expected {len(names)} inputs, got {len(inputs)}")
             inputs = dict(zip(names, inputs, strict=True))
         arrays = {name: np.asarray(value) for name, value in inputs.items()}
-        declared = [
-            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape)
-            for name, array in arrays.items()
-        ]
+        declared = [_declaration(name, array) for name, array in arrays.items()]
         outputs = [helper.make_empty_tensor_value_info(name) for name in node.output if name]
-        newest = 1 if node.domain else onnx.defs.onnx_opset_version()
+        newest = onnx.defs.onnx_opset_version() if node.domain in ("", "ai.onnx") else 1
         opset = helper.make_opsetid(node.domain, kwargs.pop("opset_version", newest))
         model = helper.make_model(helper.make_graph([node], "node", declared, outputs), opset_imports=[opset])
         return cls.run_model(model, arrays, device, **kwargs)
+
+
+def _listed(inputs: Any) -> Sequence[Any]:
+    return inputs if isinstance(inputs, list | tuple) else [inputs]
+
+
+def _declaration(name: str, array: np.ndarray) -> onnx.ValueInfoProto:
+    try:
+        element_type = helper.np_dtype_to_tensor_dtype(array.dtype)
+    except (KeyError, ValueError):
+        raise InvalidArgumentError(f"input {name!r} is of type {array.dtype}, which ONNX lacks") from None
+    return helper.make_tensor_value_info(name, element_type, array.shape)
 
 
 def _source(model: onnx.ModelProto | Source) -> Source:

@@ -45,3 +45,15 @@ def test_compatibility_follows_the_operators_and_the_device():
 def test_no_option_is_ignored(options, message):
     with pytest.raises(ann.ArmnnError, match=message):
         onnx_backend.prepare(SUBTRACT, **options)
+
+
+@pytest.mark.parametrize("domain", ["", "ai.onnx"])
+@pytest.mark.parametrize("x", [np.float32(3), A, A[None]], ids=["scalar", "vector", "one row"])
+def test_a_node_takes_one_array_as_its_only_input(x, domain):
+    (y,) = onnx_backend.run_node(helper.make_node("Neg", ["x"], ["y"], domain=domain), x, backends=["CpuRef"])
+    assert y.tolist() == (-x).tolist()
+
+
+def test_a_node_refuses_a_type_that_onnx_lacks():
+    with pytest.raises(ann.InvalidArgumentError, match="input 'x' is of type datetime64"):
+        onnx_backend.run_node(helper.make_node("Neg", ["x"], ["y"]), [np.datetime64("2020")])
