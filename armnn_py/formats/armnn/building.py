@@ -25,6 +25,9 @@ def build(layers: Sequence[ArmnnLayer]) -> BoundNetwork:
     """Convert layers that may come in any order. Inputs and outputs keep theirs."""
     network = Network()
     inputs, outputs = _named(layers, "Input"), _named(layers, "Output")
+    for layer in outputs.values():
+        if len(layer.sources) != 1 or layer.outputs:
+            raise LayerValidationError(f"{layer} must have one input slot and no output slot")
     order = _producers_first(layers)
     results = {layer: [_add_input(network, name, layer)] for name, layer in inputs.items()}
 
@@ -35,8 +38,6 @@ def build(layers: Sequence[ArmnnLayer]) -> BoundNetwork:
         if layer.kind not in ("Input", "Output"):
             results[layer] = _convert(network, layer, read(layer))
     for name, layer in outputs.items():
-        if len(layer.sources) != 1 or layer.outputs:
-            raise LayerValidationError(f"{layer} must have one input slot and no output slot")
         network.add_output(name, read(layer)[0])
     input_ids, output_ids = ({n: layer.binding_id for n, layer in side.items()} for side in (inputs, outputs))
     return BoundNetwork(network, input_ids, output_ids)

@@ -76,8 +76,9 @@ def transpose_convolution2d(call: Call, x: OutputSlot) -> OutputSlot:
     weights, bias = _operands(call, x, ())
     stride, padding = call.along("Stride"), call.padding()
     # A file has no field for the output's shape, but may declare one that the padding does not lead to.
-    shape = call["OutputShape"] if call.layer.fields.get("OutputShapeEnabled") else None
-    if call.layer.fields.get("OutputShapeEnabled") is None:
+    if "OutputShapeEnabled" in call.layer.fields:
+        shape = call["OutputShape"] if call["OutputShapeEnabled"] else None
+    else:
         shape = call.output_shape
     if shape is not None:
         axes = (1, 2) if call.layout == "NHWC" else (2, 3)

@@ -92,6 +92,11 @@ def test_deserializer_keeps_the_binding_ids():
         ([(u8(200), ())], (1,), "layer type 200"),
         ([layer("ElementwiseBinary", 1, [(0, 0), (1, 0)], [floats(1)], ())], (1,), "cycle"),
         ([layer("ElementwiseBinary", 1, [(0, 0)] * 2, [floats(2)], ())], (1,), "declared as float32\\[2\\]"),
+        (
+            [layer("Abs", 1, [(2, 0)], [floats(1)]), layer("Output", 2, [(0, 0)], [floats(1)], binding=7)],
+            (1,),
+            "Output layer 'Output2' must have one input slot and no output slot",
+        ),
         ([layer("Constant", 1, [], [floats(9)], (floats(9), *tensor([1])[1:]))], (1,), "needs 36 bytes"),
     ],
 )
