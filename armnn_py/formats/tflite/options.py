@@ -166,8 +166,6 @@ def checked_options(kind: str, options: dict[str, Any]) -> dict[str, Any]:
 def _holds(field: _Field, value: Any) -> bool:
     if field.members:
         return value in field.members
-    if value == field.default:
-        return True
     if field.code == "[i]":
         return isinstance(value, tuple) and all(type(entry) is int for entry in value)
     return type(value) is {"text": str, "f": float, "?": bool, "present": bool}.get(field.code, int)

@@ -9,6 +9,7 @@ import pytest
 
 import armnn_py as ann
 from armnn_py.formats.saved import container, serialize
+from armnn_py.formats.tflite.options import checked_options
 from tests.formats.saved.sample import sample
 
 DATA = serialize(sample())
@@ -78,6 +79,18 @@ def test_a_wrong_header_with_a_right_checksum_is_refused(change, text):
     change(header := container.unpack(DATA)[0])
     with pytest.raises(ann.ArmnnError, match=text):
         ann.load(with_header(header))
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "text"),
+    [
+        ("MaxPool3D", {"strides": (1, 1, 1, 1, 1), "padding": "SAME"}, "ksize cannot be None"),
+        ("GATHER", {"axis": 0.0}, "axis cannot be 0.0"),
+    ],
+)
+def test_a_tflite_option_must_be_there_and_of_its_type(kind, options, text):
+    with pytest.raises(ann.ParseError, match=text):
+        checked_options(kind, options)
 
 
 def places(value):
