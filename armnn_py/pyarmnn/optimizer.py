@@ -45,7 +45,10 @@ class BackendId:
 
 
 def _works(backend_id: str) -> bool:
-    return backend_id in backend_ids() and bool(get_backend(backend_id).availability())
+    try:
+        return bool(get_backend(backend_id).availability())
+    except BackendError:  # it is unknown, or a plug-in that does not load
+        return False
 
 
 class IDeviceSpec:

@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 
 def _numbered(members: str, start: int = 0) -> dict[int, str]:
+    """Number the members in order. A dash skips a value."""
     return {value: name for value, name in enumerate(members.split(), start) if name != "-"}
 
 
@@ -26,7 +27,8 @@ ENUMS = {
     "ArgMinMaxFunction": _numbered("Min Max"),
     "ComparisonOperation": _numbered("Equal Greater GreaterOrEqual Less LessOrEqual NotEqual"),
     "DataLayout": _numbered("NCHW NHWC", start=1),
-    "DataType": _numbered("Float16 Float32 QAsymmU8 Signed32 Boolean QSymmS16 - QSymmS8 QAsymmS8 Signed64"),
+    # Signed64 is not in 20.08, where 9 is BFloat16, so it takes the next value.
+    "DataType": _numbered("Float16 Float32 QAsymmU8 Signed32 Boolean QSymmS16 - QSymmS8 QAsymmS8 - Signed64"),
     "NormalizationAlgorithmChannel": _numbered("Across Within"),
     "NormalizationAlgorithmMethod": _numbered("LocalBrightness LocalContrast"),
     "OutputShapeRounding": _numbered("Floor Ceiling"),
@@ -35,8 +37,6 @@ ENUMS = {
     "ResizeMethod": _numbered("Bilinear NearestNeighbor"),
     "UnaryOperation": _numbered("Abs Exp Sqrt Rsqrt Neg"),
 }
-# 9 is BFloat16 in 20.08, so the type of many ONNX inputs takes the next value.
-ENUMS["DataType"][10] = ENUMS["DataType"].pop(9)
 
 #: Each member under its module-level name, such as ``DataLayout_NHWC``.
 CONSTANTS = {f"{enum}_{name}": value for enum, members in ENUMS.items() for value, name in members.items()}

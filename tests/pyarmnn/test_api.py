@@ -3,12 +3,14 @@
 import copy
 import json
 import pickle
+from importlib.metadata import EntryPoint
 
 import numpy as np
 import pytest
 
 import armnn_py
 import armnn_py.pyarmnn as ann
+from armnn_py.backends import registry
 
 
 def info(*shape, dtype=ann.DataType_Float32, scale=0.0, offset=0):
@@ -191,6 +193,14 @@ def test_debug_prints_each_layer(capsys):
 def test_dot_file_quotes_names_and_unknown_backends_are_skipped(tmp_path):
     optimize(floor()[0], backends=["EthosNAcc", "CpuRef"]).SerializeToDot(tmp_path / "graph.dot")
     assert r'[label="ElementwiseUnary\na \"b\"\nCpuRef"]' in (tmp_path / "graph.dot").read_text()
+
+
+def test_a_plug_in_that_does_not_load_is_skipped(monkeypatch):
+    point = EntryPoint("Broken", "no_such_module:Backend", registry.ENTRY_POINT_GROUP)
+    monkeypatch.setattr(registry, "_plug_ins", lambda: {"Broken": point})
+    monkeypatch.setattr(registry, "_installed", lambda path: ("Broken",))
+    supported = list(map(str, ann.IDeviceSpec().GetSupportedBackends()))
+    assert "CpuRef" in supported and "Broken" not in supported
 
 
 def test_onnx_parser_runs_what_load_runs():
