@@ -1,1 +1,1 @@
-"""Scripts that make files which are kept in the repository."""
+"""Scripts for maintainers: they make the sample models, and check an installation."""

@@ -1,1 +1,1 @@
-"""What the commands find out about a model or a machine, as plain data."""
+"""The work behind the commands: running, timing, checking and describing a model or a machine."""

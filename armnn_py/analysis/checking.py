@@ -13,6 +13,7 @@ import numpy as np
 
 from armnn_py.analysis.preparing import Progress, silent
 from armnn_py.backends.reference.backend import evaluate
+from armnn_py.calling.runnable import Arrays
 from armnn_py.graph import Layer, Network, OutputSlot
 from armnn_py.layers import ActivationLayer
 from armnn_py.layers.product import ProductLayer
@@ -64,21 +65,29 @@ def check(
 ) -> list[StepCheck]:
     """Judge each step that CpuRef does not run itself."""
     checks: list[StepCheck] = []
+    variants = model._variants
 
-    def execute(loaded: LoadedNetwork, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
-        total = sum(step.backend != "CpuRef" for step in loaded.optimized.steps)
+    def each(task: Task) -> None:
+        if task.step.backend == "CpuRef":
+            task.execute()
+            return
+        total = sum(step.backend != "CpuRef" for stage in variants.stages for step in stage.optimized.steps)
+        progress("Checking", len(checks), total)
+        checks.append(_check_task(task, variants.runtime, tolerance))
 
-        def each(task: Task) -> None:
-            if task.step.backend == "CpuRef":
-                task.execute()
-            else:
-                progress("Checking", len(checks), total)
-                checks.append(_check_task(task, model._variants.runtime, tolerance))
-
+    def execute(loaded: LoadedNetwork, arrays: Arrays) -> list[np.ndarray]:
         with loaded._workspace() as execution:
             return execution.run_stepwise(arrays, each)
 
-    model._run_with(execute, inputs, {})
+    def reach_last_stage(arrays: Arrays) -> tuple[LoadedNetwork, Arrays]:
+        """Where data decides a shape, a plain run has an earlier stage, whose steps are judged too."""
+        variants.for_inputs(arrays)
+        *earlier, last = variants.stages
+        for loaded in earlier:
+            arrays = execute(loaded, arrays)
+        return last, arrays
+
+    model._call(execute, inputs, {}, reach_last_stage)
     return checks
 
 

@@ -53,9 +53,13 @@ class Inspection:
             "outputs": [],
             "operators": {},
             "steps": [],
+            "parameters": None,
+            "parameter_bytes": None,
+            "multiply_adds": None,
+            "working_bytes": None,
+            "notes": [],
+            "missing": [],
         }
-        self.report |= dict.fromkeys(("parameters", "parameter_bytes", "multiply_adds", "working_bytes"))
-        self.report |= {"notes": [], "missing": []}
         if backends:
             Preferences(backends)  # a wrong list is the user's mistake, not the model's
         try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from armnn_py.files.inputs import read_inputs
 from armnn_py.files.labels import Labels
 from armnn_py.files.text import write_text
 from armnn_py.model import Model
+from armnn_py.runtime import LoadedNetwork
 from armnn_py.tensor import TensorInfo
 
 
@@ -65,6 +66,11 @@ class Job:
         ]
 
 
+def backends_of(stages: Sequence[LoadedNetwork]) -> list[str]:
+    """List the backends that run a step, in the order in which they first do."""
+    return list(dict.fromkeys(step.backend for stage in stages for step in stage.optimized.steps))
+
+
 def run_job(
     model: Model, job: Job, labels: Labels, progress: Progress = silent
 ) -> tuple[dict[str, TensorInfo], list[np.ndarray], dict[str, Any]]:
@@ -85,17 +91,10 @@ def run_job(
         raise
     later = time_runs(lambda: model.run(*fed), job.iterations - 1, 0, progress) if job.iterations > 1 else []
     stages = model._variants.stages
-    loaded = stages[-1]
-    infos = model._shown_outputs(loaded.outputs)
-    saved = {
-        name: info.dequantize(array) if job.dequantize and info.is_quantized else array
-        for (name, info), array in zip(infos.items(), arrays, strict=True)
-    }
-    if job.output:
-        write_arrays(job.output, saved)
-    for file, (name, array) in zip(job.text_files, saved.items(), strict=False):
-        write_text(Path(file), name, array)
-    detections = find_detections(loaded.optimized.network, arrays, labels.names, job.threshold)
+    infos = model._shown_outputs(stages[-1].outputs)
+    outputs = dict(zip(infos, arrays, strict=True))
+    _save(job, infos, outputs)
+    detections = find_detections(stages[-1].optimized.network, outputs, labels, job.threshold)
     if job.draw:
         picture = next((given.picture for given in inputs.values() if given.picture), None)
         if detections is None or picture is None:
@@ -103,17 +102,23 @@ def run_job(
                 "--draw needs a picture, and a model that ends in DetectionPostProcess"
             )
         draw_boxes(picture, detections, job.draw)
-    return (
-        infos,
-        arrays,
-        {
-            "backends": list(
-                dict.fromkeys(step.backend for stage in stages for step in stage.optimized.steps)
-            ),
-            "first_run_seconds": first,
-            "later_runs_seconds": percentiles(later) if later else None,
-            "inputs": [given.describe(name) for name, given in inputs.items()],
-            "detections": detections,
-            "saved": ", ".join(map(str, filter(None, (job.output, *job.text_files, job.draw)))) or None,
-        },
-    )
+    report = {
+        "backends": backends_of(stages),
+        "first_run_seconds": first,
+        "later_runs_seconds": percentiles(later) if later else None,
+        "inputs": [given.describe(name) for name, given in inputs.items()],
+        "detections": detections,
+        "saved": ", ".join(str(path) for path in (job.output, *job.text_files, job.draw) if path) or None,
+    }
+    return infos, arrays, report
+
+
+def _save(job: Job, infos: Mapping[str, TensorInfo], outputs: Mapping[str, np.ndarray]) -> None:
+    saved = {
+        name: info.dequantize(outputs[name]) if job.dequantize and info.is_quantized else outputs[name]
+        for name, info in infos.items()
+    }
+    if job.output:
+        write_arrays(job.output, saved)
+    for file, (name, array) in zip(job.text_files, saved.items(), strict=False):
+        write_text(Path(file), name, array)

@@ -12,9 +12,11 @@ from typing import Any
 import click
 
 from armnn_py.analysis.preparing import Shapes, load_shaped, sample_inputs
+from armnn_py.analysis.running import backends_of
 from armnn_py.analysis.timing import peak_memory, percentiles, time_runs
 from armnn_py.cli import options
-from armnn_py.cli.terminal import print_json, progress, save_text, say, size_text
+from armnn_py.cli.terminal import print_json, progress, say, size_text
+from armnn_py.files.access import save_text
 from armnn_py.runtime import Profiler
 from armnn_py.runtime.work import multiply_adds
 
@@ -29,7 +31,12 @@ _MOST_PROFILED_RUNS = 30
     "-I", "--iterations", type=click.IntRange(1), help="Timed runs.  [default: as --seconds allows]"
 )
 @click.option(
-    "--seconds", type=click.FloatRange(0, 1e6), default=2, show_default=True, help="How long to time."
+    "--seconds",
+    type=click.FloatRange(0, 1e6),
+    callback=options.not_nan,
+    default=2,
+    show_default=True,
+    help="How long to time.",
 )
 @click.option("--layers/--no-layers", default=True, help="Also time each layer.  [default: layers]")
 @click.option("--trace", type=Path, metavar="FILE", help="Save a trace for Perfetto or chrome://tracing.")
@@ -65,6 +72,7 @@ def command(
         inputs = sample_inputs(model, files)
         (first,) = time_runs(lambda: model.run(*inputs), 1)
         times = time_runs(lambda: model.run(*inputs), iterations, seconds, show)
+        stages = model._variants.stages  # now, as the profiler may load the model in another form
         peak, profiler = peak_memory(), Profiler(model)
         count = min(len(times), _MOST_PROFILED_RUNS) if layers or trace or armnn_json else 0
         for done in range(count):
@@ -73,16 +81,15 @@ def command(
     for path, content in ((trace, profiler.as_chrome_trace), (armnn_json, profiler.as_armnn_json)):
         if path:
             save_text(path, json.dumps(content()))
-    loaded = model._variants.stages[-1]
     report = {
         "model": model_path,
-        "backends": list(dict.fromkeys(step.backend for step in loaded.optimized.steps)),
+        "backends": backends_of(stages),
         "load_seconds": loading,
         "first_run_seconds": first,
         "runs": len(times),
         "latency_seconds": percentiles(times),
-        "multiply_adds": sum(map(multiply_adds, loaded.optimized.steps)),
-        "working_bytes": loaded.working_bytes,
+        "multiply_adds": sum(multiply_adds(step) for stage in stages for step in stage.optimized.steps),
+        "working_bytes": sum(stage.working_bytes for stage in stages),
         "peak_process_bytes": peak,
         "steps": [
             {**dataclasses.asdict(step), "seconds": step.median_seconds, "gflops": step.gflops}
@@ -91,8 +98,10 @@ def command(
     }
     if as_json:
         print_json(report)
-    else:
-        say(*([*profiler.summary().split("\n"), ""] if layers else []), *_totals(report))
+        return
+    if layers:
+        say(*profiler.summary().split("\n"), "")
+    say(*_totals(report))
 
 
 def _totals(report: Mapping[str, Any]) -> list[str]:

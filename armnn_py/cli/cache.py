@@ -14,7 +14,7 @@ from armnn_py.errors import InvalidArgumentError
 @click.argument("action", type=click.Choice(["show", "clear"]), default="show")
 @options.as_json
 def command(action: str, as_json: bool) -> None:
-    """Show or clear the disk cache of compiled code.
+    """Show or clear the disk cache of compiled code and packed weights.
 
     ARMNN_PY_CACHE moves it, and ARMNN_PY_CACHE_SIZE, such as 500M, caps it. Clearing deletes only the cache's
     own entries. To spare boards of one kind the first compilation, copy the folder from one to the others.

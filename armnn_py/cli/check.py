@@ -23,6 +23,7 @@ from armnn_py.runtime.summary import lay_out, short_name
 @click.option(
     "--tolerance",
     type=click.FloatRange(0, 1),
+    callback=options.not_nan,
     default=FLOAT_TOLERANCE,
     show_default=True,
     help="For floats, as a share of a tensor's largest value.",

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import click
 
 from armnn_py.backends import backend_ids
 from armnn_py.cli import options
-from armnn_py.errors import InvalidArgumentError
-from armnn_py.formats.reading import _FORMATS
+from armnn_py.errors import InvalidArgumentError, ParseError
+from armnn_py.formats.reading import format_of
 
 
 def _list(*declarations: str, metavar: str, help: str) -> Callable[[Any], Any]:
@@ -57,23 +57,26 @@ def resolve(
 ) -> tuple[str, list[str], list[str] | None]:
     """Give the model, the inputs' files and the backends, taking the flags for them out of ``given``."""
     files, model_path = list(arguments), given.pop("model_path")
+    if backends:  # Arm NN's older releases put spaces between the backends, which makes them arguments
+        more = [name for name in files if not os.path.exists(name) and name in backend_ids()]
+        backends, files = [*backends, *more], [name for name in files if name not in more]
     if model_path is None and not files:
         raise click.UsageError("Missing argument 'MODEL'.")
     model_path = files.pop(0) if model_path is None else model_path
-    while backends and files and not os.path.exists(files[0]) and files[0] in backend_ids():
-        backends = [*backends, files.pop(0)]  # older releases put spaces between the backends
     files += given.pop("data")
     if (order := given["order"]) and files and not os.path.isdir(files[0]):
         if len(order) != len(files):
             raise InvalidArgumentError(f"-i names {len(order)} inputs, but there are {len(files)} files")
         files = [f"{name}={file}" for name, file in zip(order, files, strict=True)]
-    if (
-        (declared := given.pop("model_format"))
-        and os.path.isfile(model_path)
-        and os.access(model_path, os.R_OK)
-    ):
-        data = Path(model_path).read_bytes()
-        found = next((name for name, matches in _FORMATS.items() if data and matches(data)), None)
-        if found and declared != f"{found}-binary":
-            raise InvalidArgumentError(f"{model_path}: -f says {declared}, but the format is {found}")
+    if declared := given.pop("model_format"):
+        _check_format(model_path, declared)
     return model_path, files, backends
+
+
+def _check_format(path: str, declared: str) -> None:
+    if not os.path.isfile(path):  # a pipe can be read only once
+        return
+    with contextlib.suppress(OSError, ParseError), open(path, "rb") as file:  # loading reports those
+        found = format_of(file)
+        if declared != f"{found}-binary":
+            raise InvalidArgumentError(f"{path}: -f says {declared}, but the format is {found}")

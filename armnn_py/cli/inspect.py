@@ -12,8 +12,9 @@ from armnn_py.analysis.drawing import WRITERS, boxes_of
 from armnn_py.analysis.inspection import Inspection
 from armnn_py.analysis.preparing import Shapes
 from armnn_py.cli import options
-from armnn_py.cli.terminal import print_json, progress, save_text, say, size_text
+from armnn_py.cli.terminal import print_json, progress, say, size_text
 from armnn_py.errors import InvalidArgumentError
+from armnn_py.files.access import save_text
 from armnn_py.runtime.summary import lay_out, short_name
 
 
@@ -36,7 +37,9 @@ def command(
 
     For a model that cannot run, it lists what is missing, and the exit status is 1.
     """
-    if (graph or original) and not (graph and graph.suffix in WRITERS):
+    if original and not graph:
+        raise InvalidArgumentError("--original is for drawing; add --graph FILE")
+    if graph and graph.suffix not in WRITERS:
         raise InvalidArgumentError(f"--graph: expected a name that ends in {', '.join(WRITERS)}")
     with progress():
         found = Inspection(model_path, backends, shapes)
@@ -54,16 +57,21 @@ def command(
         raise SystemExit(1)
 
 
+def _form(tensor: Mapping[str, Any]) -> str:
+    if not tensor["dtype"]:
+        return "unknown"
+    form, scales = f"{tensor['dtype']}[{', '.join(map(str, tensor['shape']))}]", tensor["scales"]
+    if not scales:
+        return form
+    if len(scales) > 1:
+        return f"{form}, {len(scales)} scales"
+    return f"{form}, scale {scales[0]:.6g}, zero point {tensor['zero_points'][0]}"
+
+
 def _print_report(report: Mapping[str, Any]) -> None:
     for role in ("input", "output"):
         for tensor in report[f"{role}s"]:
-            form = (
-                f"{tensor['dtype']}[{', '.join(map(str, tensor['shape']))}]" if tensor["dtype"] else "unknown"
-            )
-            if scales := tensor["scales"]:
-                single = f", scale {scales[0]:.6g}, zero point {tensor['zero_points'][0]}"
-                form += single if len(scales) == 1 else f", {len(scales)} scales"
-            say(f"{role} {tensor['name']}: {form}")
+            say(f"{role} {tensor['name']}: {_form(tensor)}")
     if report["parameters"] is not None:
         say("operators: " + ", ".join(f"{count} {kind}" for kind, count in report["operators"].items()))
         say(f"parameters: {report['parameters']:,} in {size_text(report['parameter_bytes'])}")

@@ -13,7 +13,7 @@ from armnn_py.errors import InvalidArgumentError
 
 
 def _backend_ids(context: click.Context, option: click.Parameter, values: Sequence[str]) -> list[str] | None:
-    return [name.strip() for value in values for name in value.replace(",", " ").split()] or None
+    return [name for value in values for name in value.replace(",", " ").split()] or None
 
 
 def names(context: click.Context, option: click.Parameter, values: Sequence[str]) -> list[str]:
@@ -42,6 +42,13 @@ def numbers(context: click.Context, option: click.Parameter, text: str | None) -
     if not all(map(math.isfinite, values)):
         raise click.BadParameter(f"expected numbers with commas between them, got {text!r}")
     return values
+
+
+def not_nan(context: click.Context, option: click.Parameter, value: float) -> float:
+    """Refuse NaN, which lies in every range as far as click can tell."""
+    if math.isnan(value):
+        raise click.BadParameter("expected a number, got nan")
+    return value
 
 
 def height_and_width(
@@ -96,6 +103,7 @@ shapes = click.option(
     help="The shape of each input, if the model leaves it open.",
 )
 LEVELS = click.Choice(["none", "rapid", "normal", "exhaustive", "0", "1", "2", "3"])
+device = click.option("--device", help="GpuAcc's device: its number, 'gpu', 'cpu' or part of its name.")
 
 
 def gpu(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -109,13 +117,10 @@ def gpu(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-device = click.option("--device", help="GpuAcc's device: its number, 'gpu', 'cpu' or part of its name.")
-
-
 def gpu_options(backends: Sequence[str] | None, given: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """Take GpuAcc's options out of a command's keywords, and give them as backend options."""
-    names = ("device", "tuning_level", "tuning_file")
-    chosen = {name: value for name in names if (value := given.pop(name, None)) is not None}
+    keys = ("device", "tuning_level", "tuning_file")
+    chosen = {name: value for name in keys if (value := given.pop(name, None)) is not None}
     if chosen and "GpuAcc" not in (backends or ()):
         option = next(iter(chosen)).replace("_", "-")
         raise InvalidArgumentError(f"--{option} is for GpuAcc; add --backend GpuAcc")

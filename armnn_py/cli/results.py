@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.cli.terminal import console, printable_lines
+from armnn_py.cli.terminal import console, say
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.files.labels import Labels
 from armnn_py.runtime.summary import printable
@@ -20,9 +20,9 @@ _BAR_WIDTH = 24
 
 
 def describe_outputs(
-    infos: Mapping[str, TensorInfo], arrays: Sequence[np.ndarray], given: Labels | None, own: Labels, top: int
+    infos: Mapping[str, TensorInfo], arrays: Sequence[np.ndarray], labels: Labels | None, top: int
 ) -> list[dict[str, Any]]:
-    """Describe each output. Labels that the user has ``given`` must fit one; the model's ``own`` may."""
+    """Describe each output, with the ``top`` classes of those that hold a score for each."""
     described = []
     labelled = False
     for (name, info), array in zip(infos.items(), arrays, strict=True):
@@ -37,15 +37,15 @@ def describe_outputs(
             "not_finite": values.size - finite.size,
         }
         if info.is_real and (rows := _score_rows(values)) is not None:
-            names = (given or own).for_classes(rows.shape[1])
+            names = labels.for_classes(rows.shape[1]) if labels else None
             labelled |= names is not None
             if names or (len(infos) == 1 and len(rows) == 1):
                 entry["top"] = [_top_classes(row, names, top) for row in rows]
         described.append(entry)
-    if given and not labelled:
+    if labels and labels.must_fit and not labelled:
         outputs = ", ".join(f"{name!r} {info}" for name, info in infos.items())
         raise InvalidArgumentError(
-            f"{given.source} has {len(given.names)} labels, but no output has a score for each: {outputs}"
+            f"{labels.source} has {len(labels.names)} labels, but no output has a score for each: {outputs}"
         )
     return described
 
@@ -74,12 +74,8 @@ def _shown(value: Any) -> str:
 def print_report(report: Mapping[str, Any]) -> None:
     """Print the inputs, the outputs with their top classes, and where the model ran."""
     terminal = console()
-
-    def say(text: str, style: str | None = None) -> None:
-        terminal.print(printable(text), style=style, soft_wrap=True)
-
     if report["summary"]:
-        terminal.print(printable_lines(report["summary"]), end="\n\n", soft_wrap=True)
+        say(*report["summary"].split("\n"), "")
     for entry in report["inputs"]:
         say(f"input {entry['name']}: {entry['dtype']}{entry['shape']} from {entry['source']}")
     for entry in report["outputs"]:
@@ -101,7 +97,8 @@ def print_report(report: Mapping[str, Any]) -> None:
     times = f"loading {report['load_seconds']:.2f} s, first run {1e3 * report['first_run_seconds']:.2f} ms"
     if later := report["later_runs_seconds"]:
         times += f", median of the others {1e3 * later['p50']:.3f} ms"
-    say(f"ran on {' and '.join(report['backends']) or 'no backend'}; {times}", "dim")
+    backends = " and ".join(report["backends"]) or "no backend"
+    terminal.print(printable(f"ran on {backends}; {times}"), style="dim", soft_wrap=True)
 
 
 def _print_classes(terminal: Any, entry: Mapping[str, Any]) -> None:

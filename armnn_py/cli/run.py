@@ -38,7 +38,14 @@ from armnn_py.runtime.summary import printable
     "--output", type=Path, metavar="FILE", help="Save the outputs as .npz, or a single one as .npy."
 )
 @click.option("--draw", type=Path, metavar="FILE", help="Save the picture with a detection model's boxes.")
-@click.option("--threshold", type=float, default=0.5, show_default=True, help="The least score of a box.")
+@click.option(
+    "--threshold",
+    type=float,
+    callback=options.not_nan,
+    default=0.5,
+    show_default=True,
+    help="The least score of a box.",
+)
 @click.option("--summary", is_flag=True, help="Also show each layer's backend and kernel.")
 @execute_network.flags
 @options.shapes
@@ -75,22 +82,22 @@ def command(
         with naming(model_path):
             model = model.with_outputs(*outputs) if outputs else model
     loading = time.perf_counter() - started
-    own_names = Labels.parse(model.network.metadata.get("labels", ""), "the model")
+    names = names or Labels.parse(model.network.metadata.get("labels", ""), "the model")
 
-    def report_on(job: Job, show: Progress) -> dict[str, Any]:
-        infos, arrays, report = run_job(model, job, names or own_names, show)
+    def report_on(job: Job, names: Labels, show: Progress) -> dict[str, Any]:
+        infos, arrays, report = run_job(model, job, names, show)
         classes = names if report["detections"] is None else None
         return {
             "model": model_path,
             "load_seconds": loading,
             **report,
-            "outputs": describe_outputs(infos, arrays, classes, own_names, top),
+            "outputs": describe_outputs(infos, arrays, classes, top),
             "summary": model.summary() if summary else None,
         }
 
     if not job.is_folder:
         with progress() as show:
-            report = report_on(job, show)
+            report = report_on(job, names, show)
         (print_json if as_json else print_report)(report)
         return
     reports, jobs = [], job.for_each_file()
@@ -98,7 +105,7 @@ def command(
         for done, each in enumerate(jobs):
             show("Files", done, len(jobs))
             try:
-                reports.append({"file": each.files[0], **report_on(each, show)})
+                reports.append({"file": each.files[0], **report_on(each, names, show)})
             except ArmnnError as error:  # one stray file should not cost the others' results
                 reports.append({"file": each.files[0], "error": str(error)})
     _print_all(reports, as_json)

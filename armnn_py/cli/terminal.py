@@ -5,12 +5,10 @@ from __future__ import annotations
 import contextlib
 import json
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from armnn_py.errors import InvalidArgumentError
 from armnn_py.runtime.summary import printable
 
 if TYPE_CHECKING:
@@ -44,14 +42,6 @@ def size_text(nbytes: float) -> str:
     """Write a number of bytes for people."""
     power = min(3, max(0, int(nbytes).bit_length() - 1) // 10)
     return f"{nbytes / 1024**power:.{min(power, 1)}f} {('bytes', 'KiB', 'MiB', 'GiB')[power]}"
-
-
-def save_text(path: Path, text: str) -> None:
-    """Write a file that the user asked for."""
-    try:
-        path.write_text(text, "utf-8")
-    except OSError as error:
-        raise InvalidArgumentError(f"{path}: cannot be written ({error.strerror})") from None
 
 
 @contextlib.contextmanager

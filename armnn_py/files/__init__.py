@@ -1,1 +1,1 @@
-"""Reads pictures, arrays and labels as people save them, and writes outputs."""
+"""Reads pictures, arrays, sound, text and labels as people save them, and writes outputs."""

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from armnn_py.errors import InvalidArgumentError, ParseError
+from armnn_py.files.access import writing
 
 NPY_MAGIC = b"\x93NUMPY"
 NPZ_MAGIC = b"PK"
@@ -36,7 +37,7 @@ def check_destination(path: Path, count: int) -> None:
 def write_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
     """Save arrays by name as ``.npz``, or a single one as ``.npy``."""
     check_destination(path, len(arrays))
-    try:
+    with writing(path):
         if path.suffix == ".npy":
             np.save(path, next(iter(arrays.values())))
             return
@@ -44,5 +45,3 @@ def write_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
             for name, array in arrays.items():
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                     np.save(member, array)
-    except OSError as error:
-        raise InvalidArgumentError(f"{path}: cannot be written ({error.strerror})") from None

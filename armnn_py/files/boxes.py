@@ -10,6 +10,7 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.files.images import open_picture
+from armnn_py.files.labels import Labels
 from armnn_py.graph import Network
 from armnn_py.layers import DetectionPostProcessLayer
 from armnn_py.runtime.summary import printable
@@ -18,25 +19,26 @@ _COLOURS = ("#ffd43b", "#69db7c", "#74c0fc", "#ff8787", "#e599f7", "#63e6be", "#
 
 
 def find_detections(
-    network: Network, arrays: Sequence[np.ndarray], labels: Mapping[int, str], threshold: float
+    network: Network, outputs: Mapping[str, np.ndarray], labels: Labels, threshold: float
 ) -> list[dict[str, Any]] | None:
     """Read the outputs that come from a DetectionPostProcess layer; give ``None`` if there are none."""
-    found = {
-        slot.index: array
-        for slot, array in zip((layer.inputs[0] for layer in network.output_layers), arrays, strict=False)
-        if isinstance(slot.layer, DetectionPostProcessLayer)
+    arrays = {
+        layer.inputs[0]: outputs[layer.name] for layer in network.output_layers if layer.name in outputs
     }
-    if not found.keys() >= {0, 1, 2}:
+    detectors = (layer for layer in network.layers if isinstance(layer, DetectionPostProcessLayer))
+    detector = next((layer for layer in detectors if all(slot in arrays for slot in layer.outputs[:3])), None)
+    if detector is None:
         return None
-    background = labels.get(0, "").lower().strip("_") in ("background", "???")
+    count = detector.descriptor.num_classes
+    names = labels.for_classes(count)
+    if names is None and labels.must_fit:
+        raise InvalidArgumentError(
+            f"{labels.source} has {len(labels.names)} labels, but the model detects {count} classes"
+        )
+    boxes, classes, scores = (arrays[slot][0] for slot in detector.outputs[:3])
     return [
-        {
-            "index": int(i),
-            "label": labels.get(int(i) + background),
-            "score": float(score),
-            "box": box.tolist(),
-        }
-        for box, i, score in zip(found[0][0], found[1][0], found[2][0], strict=True)
+        {"index": index, "label": names[index] if names else None, "score": score, "box": box.tolist()}
+        for box, index, score in zip(boxes, map(int, classes), scores.tolist(), strict=True)
         if score >= threshold and box.any() and np.isfinite([*box, score]).all()
     ]
 

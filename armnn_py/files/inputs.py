@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError, ParseError
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.files.access import reading
 from armnn_py.files.arrays import NPY_MAGIC, NPZ_MAGIC, read_arrays
 from armnn_py.files.images import ImageOptions, read_image
 from armnn_py.files.sound import is_wav, read_wav
@@ -88,11 +89,10 @@ def _split(argument: str, infos: Mapping[str, TensorInfo]) -> tuple[str | None, 
 def _read(
     path: Path, waiting: Sequence[str], infos: Mapping[str, TensorInfo], options: ImageOptions, quantize: bool
 ) -> dict[str, GivenInput]:
-    try:
-        with path.open("rb") as file:
-            start = file.read(_SNIFFED_BYTES)
-    except OSError as error:
-        raise ParseError(f"{path}: cannot be read ({error.strerror})") from None
+    with reading(path), path.open("rb") as file:
+        if not file.seekable():  # the bytes that tell its kind would be lost to the reader
+            raise InvalidArgumentError(f"{path}: expected a file, not a pipe")
+        start = file.read(_SNIFFED_BYTES)
     first, info = waiting[0], infos[waiting[0]]
     if is_wav(start):
         array, note = read_wav(path, info)
@@ -104,7 +104,7 @@ def _read(
         return {first: GivenInput(array, f"{path} ({scaling})", picture=path)}
     content = read_arrays(path)
     if isinstance(content, np.ndarray):
-        return {waiting[0]: GivenInput(content, str(path))}
+        return {first: GivenInput(content, str(path))}
     keys = _match(list(content), waiting, list(infos))
     if not keys:
         held = ", ".join(map(repr, content)) or "no array"

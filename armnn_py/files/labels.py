@@ -1,17 +1,17 @@
-"""The names of a classifier's classes."""
+"""The names of a model's classes."""
 
 from __future__ import annotations
 
-import codecs
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from armnn_py.errors import ParseError
+from armnn_py.files.access import LINE_END, load_text
 
 _INDEXED = re.compile(r"(\d{1,9})(?:\s*[:,;=]\s*|[.)]?\s+)(\S.*)")
-_BACKGROUND = {"background", "__background__", "_background_", "dummy", "???"}
+_BACKGROUND = {"background", "dummy", "???"}
 _IMAGENET_CLASSES = 1000
 
 
@@ -23,27 +23,22 @@ class Labels:
     source: str
     #: All the lines, for files in which a blank one stands for a class with no name.
     lines: tuple[str, ...] = ()
+    #: Whether it is an error if they fit no output. That holds for a user's file, but not for a model's own.
+    must_fit: bool = False
 
     @classmethod
     def read(cls, path: Path) -> Labels:
         """Read a file in UTF-8, or in UTF-16 with a byte order mark."""
-        try:
-            data = path.read_bytes()
-            is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            labels = cls.parse(data.decode("utf-16" if is_wide else "utf-8"), str(path))
-        except OSError as error:
-            raise ParseError(f"{path}: cannot be read ({error.strerror})") from None
-        except UnicodeError as error:
-            raise ParseError(f"{path}: expected labels as text in UTF-8 or UTF-16: {error}") from None
+        labels = cls.parse(load_text(path, "labels"), str(path))
         if not labels.names:
             raise ParseError(f"{path}: it is empty; expected one label a line")
-        return labels
+        return replace(labels, must_fit=True)
 
     @classmethod
     def parse(cls, text: str, source: str) -> Labels:
         """Read one label a line, with or without its index in front; or a JSON list or object of them."""
         text = text.removeprefix("\ufeff")
-        lines = _json_lines(text) or [line.strip() for line in re.split(r"\r\n|\r|\n", text.rstrip())]
+        lines = _json_lines(text) or [line.strip() for line in LINE_END.split(text.rstrip())]
         names = [line for line in lines if line]
         indexed = {int(match[1]): match[2] for match in map(_INDEXED.fullmatch, names) if match}
         if names and len(indexed) == len(names) and min(indexed) <= 1:
@@ -64,7 +59,7 @@ class Labels:
             return self._from(0, count)
         if len(self.lines) == count:
             return list(self.lines)
-        first = self.names.get(0, "background").lower()
+        first = self.names.get(0, "background").lower().strip("_")
         if last == count and (first in _BACKGROUND or count == _IMAGENET_CLASSES):
             return self._from(1, count)
         if len(self.names) == _IMAGENET_CLASSES == count - 1:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import math
 import re
 from pathlib import Path
@@ -10,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from armnn_py.errors import InvalidArgumentError, ParseError
+from armnn_py.files.access import LINE_END, UTF16_MARKS, load_text, save_text
 from armnn_py.tensor import TensorInfo
 
-_WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _NUMBER = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|nan|inf(?:inity)?)", re.I | re.A)
 _TOKEN = re.compile(r"[^\s,:;|\[\]]+")
 #: What ExecuteNetwork writes before the values: ``name: `` or ``name, Float32 : ``.
@@ -22,7 +21,7 @@ _HEADING = re.compile(r"\s*([^\s,]+)(?:, \w+ )?: ")
 def is_text(start: bytes) -> bool:
     """Tell text from the first bytes of a file. A Netpbm picture is none."""
     is_binary = not start or re.search(rb"\AP[1-7]\s|[\0-\x08\x0e-\x1f]", start)
-    return start.startswith(_WIDE) or not is_binary
+    return start.startswith(UTF16_MARKS) or not is_binary
 
 
 def read_text(path: Path, info: TensorInfo, quantize: bool = False) -> np.ndarray:
@@ -46,14 +45,10 @@ def read_text(path: Path, info: TensorInfo, quantize: bool = False) -> np.ndarra
 
 def _tokens(path: Path) -> list[tuple[int, str]]:
     """Give each number with its line."""
-    try:
-        data = path.read_bytes()
-        text = data.decode("utf-16" if data.startswith(_WIDE) else "utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise ParseError(f"{path}: expected numbers as text in UTF-8 or UTF-16: {error}") from None
+    text = load_text(path, "numbers")
     if (heading := _HEADING.match(text)) and ":" not in text[heading.end() :]:
         text = "\n" * heading[0].count("\n") + text[heading.end() :]
-    lines = enumerate(re.split(r"\r\n|\r|\n", text), 1)
+    lines = enumerate(LINE_END.split(text), 1)
     tokens = [(number, token) for number, line in lines for token in _TOKEN.findall(line)]
     for number, token in tokens:
         if not _NUMBER.fullmatch(token):
@@ -83,7 +78,5 @@ def write_text(path: Path, name: str, array: np.ndarray) -> None:
     """Write a line of the name and the values, with as many digits as it takes to read them back exactly."""
     values = array.astype(np.uint8) if array.dtype == bool else array
     heading = "".join(c if c.isprintable() and c not in " ," else "_" for c in name) or "_"
-    try:
-        path.write_text(f"{heading}: {''.join(f'{value!s} ' for value in values.flat)}\n", "utf-8")
-    except OSError as error:
-        raise InvalidArgumentError(f"{path}: cannot be written ({error.strerror})") from None
+    numbers = "".join(f"{value!s} " for value in values.flat)
+    save_text(path, f"{heading}: {numbers}\n")

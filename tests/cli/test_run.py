@@ -102,6 +102,7 @@ def test_names_stay_text():
         ("sub.onnx named.npz --labels three.txt", "three.txt has 3 labels"),
         ("sub.onnx named.npz --output y.txt", "ends in .npy or .npz"),
         ("sub.onnx named.npz --output nowhere/y.npy", "cannot be written"),
+        ("sub.onnx named.npz -w nowhere/y.txt", "nowhere/y.txt: cannot be written"),
         ("sub.onnx named.npz --backend Npu", "unknown backend 'Npu'"),
     ],
 )
@@ -116,6 +117,20 @@ def test_a_mistake_gets_one_message(arguments, message):
     result = run(*arguments.split())
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert message in result.stderr
+
+
+def test_a_pipe_is_refused_rather_than_read_in_part():
+    command = [sys.executable, "-m", "armnn_py", "run", "-c", "CpuRef", "sub.onnx", "a.npy", "/dev/stdin"]
+    result = subprocess.run(command, input="1 2", capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (1, "Error: /dev/stdin: expected a file, not a pipe\n")
+
+
+@pytest.mark.parametrize(
+    "line", ["-c CpuRef CpuAcc sub.onnx named.npz", "sub.onnx named.npz -c CpuRef CpuAcc"]
+)
+def test_backends_with_spaces_between_them(line):
+    found = report(*line.split())
+    assert (found["backends"], found["outputs"][0]["first_values"]) == (["CpuRef"], [4, 5])
 
 
 def test_the_module_is_the_command_and_the_import_is_light():

@@ -52,12 +52,8 @@ def here(tmp_path, monkeypatch):
 )
 def test_text_as_people_save_it(data):
     Path("x.txt").write_bytes(data)
-    invoke(
-        "run",
-        "-m",
-        save("y = Neg(x)"),
-        *["-f", "onnx-binary", "-c", "CpuRef", "CpuAcc", "-i", "x", "-d", "x.txt", "-w", "y.txt", "-I", "3"],
-    )
+    flags = "-f onnx-binary -c CpuRef CpuAcc -i x -d x.txt -w y.txt -I 3"
+    invoke("run", "-m", save("y = Neg(x)"), *flags.split())
     assert Path("y.txt").read_text() == "y: -1.0 -2.5 3.0 \n"
 
 
@@ -87,10 +83,8 @@ def test_stereo_sound_fills_an_open_length():
     with wave.open("x.wav", "wb") as file:
         file.setparams((2, 2, 16000, 0, "NONE", ""))
         file.writeframes(np.int16([16384, 0, -32768, -32768]).tobytes())
-    assert report("run", save("y = Neg(x)", shape="1, n"), "x.wav")["outputs"][0]["first_values"] == [
-        -0.25,
-        1,
-    ]
+    (output,) = report("run", save("y = Neg(x)", shape="1, n"), "x.wav")["outputs"]
+    assert output["first_values"] == [-0.25, 1]
 
 
 def test_a_stray_file_in_a_folder_spares_the_others():
@@ -151,6 +145,20 @@ def test_check_names_the_broken_layer_of_a_fused_step(monkeypatch):
     found = report("check", model)
     (step,) = found["steps"]
     assert step["name"] == "node" and "'node'" not in found["first_wrong"]
+
+
+def test_both_stages_count_where_data_decides_a_shape():
+    body = "m = MatMul(x, x)\n z = NonZero(m)\n c = Cast<to=1>(z)\n s = ReduceSum(c)\n y = Add(x, s)"
+    model = save(body, shape="4, 4")
+    assert report("bench", model, "-I", 1)["multiply_adds"] == 4**3
+    checked = report("check", model)
+    assert (checked["steps"][0]["name"], checked["first_wrong"]) == ("node", None)
+
+
+@pytest.mark.parametrize("line", ["check --tolerance", "bench --seconds", "run --threshold"])
+def test_nan_is_a_malformed_option(line):
+    result = invoke(*line.split(), "nan", DIGITS_ONNX)
+    assert result.exit_code == 2 and "expected a number" in result.stderr
 
 
 def test_tuning_is_saved_and_read():

@@ -47,18 +47,18 @@ def test_one_named_dimension_keeps_the_proportions(read):
 
 
 @pytest.mark.parametrize(
-    ("image", "saving", "expected"),
+    ("image", "expected"),
     [
-        (Image.fromarray(RGB).convert("RGBA"), None, RGB),
-        (Image.fromarray(RGB).quantize(256), None, RGB),
-        (Image.fromarray(GREY).convert("LA"), None, np.dstack([GREY] * 3)),
-        (Image.fromarray(GREY.astype(np.uint16) * 257), None, np.dstack([GREY] * 3)),
-        (Image.new("RGBA", (5, 4), (9, 9, 9, 0)), None, np.full_like(RGB, 255)),
+        (Image.fromarray(RGB).convert("RGBA"), RGB),
+        (Image.fromarray(RGB).quantize(256), RGB),
+        (Image.fromarray(GREY).convert("LA"), np.dstack([GREY] * 3)),
+        (Image.fromarray(GREY.astype(np.uint16) * 257), np.dstack([GREY] * 3)),
+        (Image.new("RGBA", (5, 4), (9, 9, 9, 0)), np.full_like(RGB, 255)),
     ],
     ids=["rgba", "palette", "grey and alpha", "16 bits", "transparent"],
 )
-def test_ways_of_saving(read, image, saving, expected):
-    np.testing.assert_array_equal(read(image, (4, 5, 3), saving=saving), expected)
+def test_ways_of_saving(read, image, expected):
+    np.testing.assert_array_equal(read(image, (4, 5, 3)), expected)
 
 
 def test_exif_rotation_is_undone(read):
