@@ -63,8 +63,13 @@ def strided_slice(net, x, _):
     )
 
 
+def some_groups(net, x):
+    """Give one group, or one for each channel. The fuzzer's images may have no channels."""
+    return net.rng.choice([1, max(x.shape[1], 1)])
+
+
 def convolution(net, x, _):
-    groups = net.rng.choice([1, x.shape[1]])
+    groups = some_groups(net, x)
     return net.nchw_convolution(
         x, groups * net.rng.integers(1, 4), size=net.rng.choice([1, 3]), groups=groups
     )
@@ -122,7 +127,7 @@ def elements(net):
 
 
 def integer_convolution(net, x, _):
-    groups = net.rng.choice([1, x.shape[1]])
+    groups = some_groups(net, x)
     scales = ann.Quantization(net.rng.uniform(0.001, 0.004, 2 * groups), axis=0)
     weights = ann.ConstTensor(net.random(2 * groups, x.shape[1] // groups, 2, 2, dtype="int8"), scales)
     return net.add_convolution2d(x, weights, groups=groups, layout="NCHW", **elements(net))
