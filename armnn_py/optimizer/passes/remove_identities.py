@@ -40,6 +40,8 @@ def remove_copy(network: Network, layer: Layer[Any]) -> OutputSlot | None:
     x = layer.inputs[0]
     if len(layer.outputs) != 1 or x.info != layer.output.info:
         return None
+    if isinstance(layer, QuantizeLayer) and x.info.data_type.itemsize > 2:  # it rounds to float32 on the way
+        return None
     return x
 
 

@@ -141,3 +141,9 @@ def test_a_broadcast_sinks_until_a_layer_does_it_anyway(net):
     assert net.rewritten(net.binary(mask, "add", net.input(2, 1))) == "relu add"
     assert net.remaining[0].output.shape == (3,)
     assert net.rewritten(mask) == "relu add BroadcastTo"
+
+
+def test_requantising_int32_keeps_its_rounding_to_float32(net):
+    x = net.given(np.int32([2**24 + 1]), Quantization(1))
+    assert net.rewritten(net.add_quantize(x, quantization=Quantization(1))) == "Quantize"
+    assert net.results[0].tolist() == [2**24]
