@@ -46,16 +46,17 @@ def drop_unread(network: Network, candidates: Sequence[Layer[Any]] | None = None
     pending = list(network._layers if candidates is None else candidates)
     while pending:
         layer = pending.pop()
-        for output in layer.outputs:
-            if output._connections:
-                break
-        else:
-            if layer in network._layers and not isinstance(layer, BindableLayer):
-                del network._layers[layer]
-                for slot in layer.input_slots:
-                    if slot.source is not None:
-                        pending.append(slot.source.layer)
-                        slot._connect(None)
+        if _is_read(layer) or layer not in network._layers or isinstance(layer, BindableLayer):
+            continue
+        del network._layers[layer]
+        for slot in layer.input_slots:
+            if slot.source is not None:
+                pending.append(slot.source.layer)
+                slot._connect(None)
+
+
+def _is_read(layer: Layer[Any]) -> bool:
+    return any(output._connections for output in layer.outputs)
 
 
 def first_readers(slot: OutputSlot) -> list[Layer[Any]]:

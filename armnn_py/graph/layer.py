@@ -110,13 +110,9 @@ class Layer(Generic[DescriptorT]):
             infos = self.infer_outputs(*given)
         except InvalidArgumentError as error:
             raise LayerValidationError(f"{self}: {error}") from None
-        if self.dtype not in (None, infos[0].data_type) or self.quantization not in (
-            None,
-            infos[0].quantization,
-        ):
-            raise LayerValidationError(
-                f"{self} gives {infos[0]!r}; it cannot convert to another element type"
-            )
+        y = infos[0]
+        if self.dtype not in (None, y.data_type) or self.quantization not in (None, y.quantization):
+            raise LayerValidationError(f"{self} gives {y!r}; it cannot convert to another element type")
         return infos
 
     def infer_outputs(self, *inputs: Any, **_: Any) -> list[TensorInfo]:

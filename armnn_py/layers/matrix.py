@@ -97,9 +97,11 @@ class BatchMatMulLayer(ProductLayer[BatchMatMulDescriptor]):
 
     def infer_outputs(self, a: TensorInfo, b: TensorInfo) -> list[TensorInfo]:
         self.require("C5", min(a.rank, b.rank) >= 2, a=a, b=b)
-        rows, depth = a.shape[:-3:-1] if self.descriptor.transpose_a else a.shape[-2:]
-        axis = b.rank - (2 if self.descriptor.transpose_b else 1)
-        self.require("C5", depth == b.shape[-1 if self.descriptor.transpose_b else -2], a=a, b=b)
+        d = self.descriptor
+        rows, a_depth = reversed(a.shape[-2:]) if d.transpose_a else a.shape[-2:]
+        b_depth, columns = reversed(b.shape[-2:]) if d.transpose_b else b.shape[-2:]
+        self.require("C5", a_depth == b_depth, a=a, b=b)
         batch = broadcast_shape(a.shape[:-2], b.shape[:-2])
         self.require("C6", batch is not None, a=a, b=b)
-        return [self.product_result((*(batch or ()), rows, b.shape[axis]), a, b, None, axis)]
+        column_axis = b.rank - (2 if d.transpose_b else 1)
+        return [self.product_result((*(batch or ()), rows, columns), a, b, None, column_axis)]

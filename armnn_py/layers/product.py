@@ -67,6 +67,5 @@ class ProductLayer(Layer[DescriptorT], abstract=True):
         x, weights = self.inputs[0].info, self.inputs[1].info
         scales = weights.quantization_arrays()[0].ravel().astype(np.float64)
         with np.errstate(over="ignore"):
-            return np.minimum(x.scale * scales / self.output.info.scale, np.finfo(np.float32).max).astype(
-                "f4"
-            )
+            exact = x.scale * scales / self.output.info.scale
+            return np.minimum(exact, np.finfo(np.float32).max).astype(np.float32)

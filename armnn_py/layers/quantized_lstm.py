@@ -83,8 +83,8 @@ class QLstmLayer(RecurrentLayer[QLstmDescriptor]):
     -----------
     :C5: The input, the output state and the matrices are int8, and the cell state, peepholes and layer norm
         weights are int16, each quantised with one scale. The biases are int32.
-    :C7: The descriptor's scales are finite and at least 0. The hidden state's zero point is an int8, and is 0
-        if its scale is.
+    :C7: The descriptor's scales are 0, or finite and at least 2⁻¹²⁶. The hidden state's zero point is an
+        int8, and is 0 if its scale is.
 
     Examples
     --------
@@ -132,13 +132,14 @@ class QLstmLayer(RecurrentLayer[QLstmDescriptor]):
     def bias_units(self) -> dict[str, float]:
         """Give the real value of one step of each bias that is present, by the input's name."""
         scales = {name: slot.info.scale for name, slot in self.named_inputs.items()}
-        units = {
-            gate.bias: scales[gate.layer_norm] / 1024
-            if gate.layer_norm in scales
-            else scales["x"] * scales[gate.weights]
-            for gate in GATES.values()
-            if gate.bias in scales
-        }
+        units = {}
+        for gate in GATES.values():
+            if gate.bias not in scales:
+                continue
+            if gate.layer_norm in scales:
+                units[gate.bias] = scales[gate.layer_norm] / 1024
+            else:
+                units[gate.bias] = scales["x"] * scales[gate.weights]
         if "projection_bias" in scales:
             units["projection_bias"] = self.hidden_state.scale * scales["projection_weights"]
         return units

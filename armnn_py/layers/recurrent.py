@@ -148,8 +148,10 @@ class RecurrentLayer(Layer[DescriptorT], abstract=True):
         return [output_state, cell_state]
 
     def _check_variant(self, tensors: Mapping[str, TensorInfo]) -> None:
-        gates = {key: gate for key, gate in GATES.items() if key != "input" or tensors.keys() & gate}
-        missing = [name for gate in gates.values() for name in gate[:2] if name not in tensors]
+        has_input_gate = any(name in tensors for name in GATES["input"])
+        gates = {key: gate for key, gate in GATES.items() if key != "input" or has_input_gate}
+        matrices = [name for gate in gates.values() for name in (gate.weights, gate.recurrent)]
+        missing = [name for name in matrices if name not in tensors]
         self.require("C1", not missing, missing=missing)
         peepholes = [gate.peephole for key, gate in gates.items() if key != "cell"]
         for names in (peepholes, [gate.layer_norm for gate in gates.values()]):

@@ -12,7 +12,7 @@ from armnn_py.tensor import DataType, TensorInfo
 
 
 class Encoder(Codec, abc.ABC):
-    """Gives the stored form of a layer's results. This is the one place where CpuRef rounds them.
+    """Gives the stored form of a layer's results. Most of CpuRef's workloads round only here.
 
     Examples
     --------

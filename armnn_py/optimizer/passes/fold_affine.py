@@ -108,9 +108,8 @@ def _with_affine(
         weights = _scaled_weights(head, scale + zeros)
     with np.errstate(all="ignore"):
         offsets = offsets * (1 if scale is None else scale) + (0 if shift is None else shift)
-    return network.add_like(
-        head, [x, weights, keyed_constant(offsets) if bias or shift is not None else None]
-    ).output
+    new_bias = keyed_constant(offsets) if bias or shift is not None else None
+    return network.add_like(head, [x, weights, new_bias]).output
 
 
 def _scaled_weights(head: Layer[Any], scale: np.ndarray) -> ConstTensor:

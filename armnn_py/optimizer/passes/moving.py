@@ -32,6 +32,24 @@ def moves_data(shape: Shape, axes: Sequence[int]) -> bool:
     return long_axes != sorted(long_axes)
 
 
+def runs_of_axes(run_sizes: Sequence[int], shape: Shape) -> dict[int, int] | None:
+    """Reshape to ``shape`` runs of neighbouring axes, each of more than one element.
+
+    Give the number of the run that each axis longer than 1 is cut from, or ``None`` if an axis spans two.
+    """
+    left, run, runs = list(run_sizes), 0, {}
+    for axis, size in enumerate(shape):
+        if size == 1:
+            continue
+        if left[run] % size:
+            return None
+        runs[axis] = run
+        left[run] //= size
+        if left[run] == 1:
+            run += 1
+    return runs
+
+
 def before_transpose(x: OutputSlot, axes: Sequence[int]) -> tuple[OutputSlot, Axes]:
     """Give a tensor and one transposition of it that equal ``x`` transposed by ``axes``."""
     if isinstance(x.layer, TransposeLayer):

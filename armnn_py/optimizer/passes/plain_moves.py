@@ -45,11 +45,9 @@ def plain_slice(network: Network, layer: StridedSliceLayer) -> OutputSlot | None
 def stack_as_reshape(network: Network, layer: StackLayer) -> OutputSlot | None:
     """A stack of one tensor only adds an axis."""
     x, *others = layer.inputs
-    return (
-        None
-        if others or not x.info.same_elements(layer.output.info)
-        else reshaped(network, x, layer.output.shape)
-    )
+    if others or not x.info.same_elements(layer.output.info):
+        return None
+    return reshaped(network, x, layer.output.shape)
 
 
 def _end(positions: range) -> int | None:

@@ -9,7 +9,7 @@ from armnn_py.graph import Layer, Network, OutputSlot
 from armnn_py.graph.editing import first_readers
 from armnn_py.layers import ReshapeLayer
 from armnn_py.optimizer.passes.matching import has_per_axis_scales, in_slots_of
-from armnn_py.optimizer.passes.moving import padded_shape, reshaped
+from armnn_py.optimizer.passes.moving import padded_shape, reshaped, runs_of_axes
 from armnn_py.tensor import Shape
 
 
@@ -46,20 +46,16 @@ def _operand_shape(operand: Shape, shape: Shape, target: Shape) -> Shape | None:
         return ()
     if 0 in shape:
         return None
-    runs: list[
-        list[int]
-    ] = []  # each is whether the operand varies along some neighbouring axes, and their size
+    # Along a run of neighbouring axes, the operand either varies or is broadcast.
+    varies: list[bool] = []
+    run_sizes: list[int] = []
     for own, size in zip(padded_shape(operand, len(shape)), shape, strict=True):
-        if size != 1:
-            if not runs or runs[-1][0] != (own != 1):
-                runs.append([own != 1, 1])
-            runs[-1][1] *= size
-    result = []
-    for size in target:
-        if size != 1 and runs[0][1] % size:
-            return None
-        result.append(size if size != 1 and runs[0][0] else 1)
-        if size != 1:
-            runs[0][1] //= size
-            runs = runs[1:] if runs[0][1] == 1 else runs
-    return tuple(result)
+        if size == 1:
+            continue
+        if not varies or varies[-1] != (own != 1):
+            varies.append(own != 1)
+            run_sizes.append(1)
+        run_sizes[-1] *= size
+    if (runs := runs_of_axes(run_sizes, target)) is None:
+        return None
+    return tuple(size if axis in runs and varies[runs[axis]] else 1 for axis, size in enumerate(target))

@@ -65,6 +65,7 @@ def sink_transpose(network: Network, layer: Layer[Any]) -> list[OutputSlot] | No
     candidates = [x for x in operands if isinstance(x.layer, TransposeLayer) and x.info.rank == rank]
     if not candidates:
         return None
+    # Follow a transpose that really moves data, and of those the largest.
     anchor = max(candidates, key=lambda x: (_costs_a_transpose(x, tuple(range(rank))), x.info.size))
     assert isinstance(anchor.layer, TransposeLayer)
     axes = anchor.layer.axes
@@ -112,7 +113,8 @@ def _is_free(layer: Layer[Any], anchor: OutputSlot, operands: list[OutputSlot], 
     """Tell whether sinking does no harm, even if the transpose never cancels."""
     if any(_costs_a_transpose(x, inverse(axes)) for x in operands):
         return False
-    if isinstance(layer, _ScanLayer) and layer.descriptor.axis % len(axes) == len(axes) - 1 != axes[-1]:
+    last = len(axes) - 1
+    if isinstance(layer, _ScanLayer) and layer.descriptor.axis in (-1, last) and axes[last] != last:
         return False
     transposed_now = sum(x.info.size for x in operands if isinstance(x.layer, TransposeLayer))
     return sum(y.info.size for y in layer.outputs) <= transposed_now and can_vanish(anchor)
@@ -145,4 +147,5 @@ def _axes_after(layer: Layer[Any], axes: Axes) -> Axes:
         return axes
     named = (layer.descriptor.axis,) if isinstance(layer, _OneAxisLayer) else layer.descriptor.axes
     dropped = axes if named is None else [axes[axis] for axis in named]
-    return inverse(inverse([axis for axis in axes if axis not in dropped]))
+    kept = [axis for axis in axes if axis not in dropped]
+    return tuple(sorted(kept).index(axis) for axis in kept)

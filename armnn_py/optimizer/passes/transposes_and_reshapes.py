@@ -11,6 +11,7 @@ from armnn_py.optimizer.passes.moving import (
     moves_data,
     permuted,
     reshaped,
+    runs_of_axes,
     transposed,
 )
 from armnn_py.optimizer.passes.sink_transposes import can_vanish, meets_transpose
@@ -52,21 +53,17 @@ def _transposition_after(source: Shape, axes: Axes, target: Shape) -> Axes | Non
     if 0 in source:
         return None
     long_axes = [axis for axis, size in enumerate(source) if size != 1]
-    runs: list[list[int]] = []  # each is a place in the source, and the size of the neighbours from there on
+    # A run is axes that are neighbours both before and after the transposition.
+    run_starts: list[int] = []
+    run_sizes: list[int] = []
     previous = None
     for place in (long_axes.index(axis) for axis in axes if source[axis] != 1):
         if place - 1 != previous:
-            runs.append([place, 1])
-        runs[-1][1] *= source[long_axes[place]]
+            run_starts.append(place)
+            run_sizes.append(1)
+        run_sizes[-1] *= source[long_axes[place]]
         previous = place
-    places: dict[int, int] = {}
-    for axis, size in enumerate(target):
-        if size != 1:
-            if runs[0][1] % size:
-                return None
-            places[axis] = runs[0][0]
-            runs[0][1] //= size
-            if runs[0][1] == 1:
-                del runs[0]
-    in_source_order = iter(sorted(places, key=places.__getitem__))
-    return inverse([next(in_source_order) if axis in places else axis for axis in range(len(target))])
+    if (runs := runs_of_axes(run_sizes, target)) is None:
+        return None
+    in_source_order = iter(sorted(runs, key=lambda axis: run_starts[runs[axis]]))
+    return inverse([next(in_source_order) if axis in runs else axis for axis in range(len(target))])

@@ -14,7 +14,11 @@ from armnn_py.layers import BatchToSpaceNdLayer, DepthToSpaceLayer, SpaceToBatch
 
 def _grids(block: Sequence[int]) -> list[tuple[slice, ...]]:
     """For each position in a block, in row-major order, index that position of every block of an image."""
-    return [(slice(None), *map(slice, start, [None] * len(block), block)) for start in np.ndindex(*block)]
+    grids = []
+    for position in np.ndindex(*block):
+        space = [slice(start, None, step) for start, step in zip(position, block, strict=True)]
+        grids.append((slice(None), *space))
+    return grids
 
 
 def _interleaved(parts: Sequence[np.ndarray], block: Sequence[int]) -> np.ndarray:

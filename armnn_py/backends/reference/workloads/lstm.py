@@ -57,13 +57,11 @@ class RefRecurrentWorkload(RefRealWorkload[RecurrentT]):
         admit = 1 - forget if self.layer.cifg_enabled else sigmoid(self._gate("input", tensors, x, h, c))
         c = forget * c + admit * self._activate(self._gate("cell", tensors, x, h, c))
         c = self.intermediate("cell_state", self._clip(c, "cell_clip"))
-        h = self.intermediate(
-            "hidden_state", sigmoid(self._gate("output", tensors, x, h, c)) * self._activate(c)
-        )
+        emit = sigmoid(self._gate("output", tensors, x, h, c))
+        h = self.intermediate("hidden_state", emit * self._activate(c))
         if self.layer.projection_enabled:
-            h = self._clip(
-                h @ tensors["projection_weights"].T + tensors.get("projection_bias", 0), "projection_clip"
-            )
+            projected = h @ tensors["projection_weights"].T + tensors.get("projection_bias", 0)
+            h = self._clip(projected, "projection_clip")
         return [h, c]
 
     def intermediate(self, name: str, values: np.ndarray) -> np.ndarray:
@@ -72,10 +70,8 @@ class RefRecurrentWorkload(RefRealWorkload[RecurrentT]):
 
     def _gate(self, gate: str, tensors: Tensors, x: np.ndarray, h: np.ndarray, c: np.ndarray) -> np.ndarray:
         names = GATES[gate]
-        total, bias = (
-            x @ tensors[names.weights].T + h @ tensors[names.recurrent].T,
-            tensors.get(names.bias, 0),
-        )
+        total = x @ tensors[names.weights].T + h @ tensors[names.recurrent].T
+        bias = tensors.get(names.bias, 0)
         if names.peephole in tensors:
             total = total + tensors[names.peephole] * c
         if names.layer_norm not in tensors:
@@ -143,8 +139,10 @@ class RefUnidirectionalSequenceLstmWorkload(RefRecurrentWorkload[UnidirectionalS
     def compute(self, *inputs: np.ndarray | None) -> list[np.ndarray]:
         tensors, time = self.named(inputs), self.layer.time_axis
         sequence, h, c = np.zeros(self.layer.output.shape), tensors["output_state"], tensors["cell_state"]
+        _, output_state, cell_state = self.layer.outputs
         for t, x in enumerate(np.moveaxis(tensors["x"], time, 0)):
-            h, c = map(rounded, self.step(tensors, x, h, c), [slot.info for slot in self.layer.outputs[1:]])
+            h, c = self.step(tensors, x, h, c)
+            h, c = rounded(h, output_state.info), rounded(c, cell_state.info)
             np.moveaxis(sequence, time, 0)[t] = h
         return [sequence, h, c]
 
@@ -168,8 +166,10 @@ class RefQuantizedRecurrentWorkload(RefRecurrentWorkload[QuantizedT]):
     """
 
     def decode(self, stored: Sequence[np.ndarray | None]) -> Sequence[np.ndarray | None]:
-        biases = {name: self.named(stored)[name] * unit for name, unit in self.layer.bias_units().items()}
-        return list(map(biases.get, self.layer.input_names, super().decode(stored)))
+        as_stored, decoded = self.named(stored), self.named(super().decode(stored))
+        for name, unit in self.layer.bias_units().items():
+            decoded[name] = as_stored[name] * unit
+        return [decoded.get(name) for name in self.layer.input_names]
 
     def intermediate(self, name: str, values: np.ndarray) -> np.ndarray:
         if name == "cell_state":

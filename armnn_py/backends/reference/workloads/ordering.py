@@ -21,7 +21,8 @@ class RefCumSumWorkload(RefRealWorkload[CumSumLayer]):
     """
 
     def compute(self, x: np.ndarray) -> np.ndarray:
-        d, forwards = self.layer.descriptor, slice(None, None, -1 if self.layer.descriptor.reverse else 1)
+        d = self.layer.descriptor
+        forwards = slice(None, None, -1 if d.reverse else 1)
         sums = np.moveaxis(x, d.axis, 0)[forwards].cumsum(0, x.dtype)
         if d.exclusive:
             sums = np.concatenate([np.zeros_like(sums[:1]), sums[:-1]])
@@ -47,9 +48,8 @@ class RefTopKWorkload(RefWorkload[TopKLayer]):
     def compute(self, x: np.ndarray) -> list[np.ndarray]:
         d = self.layer.descriptor
         if d.largest:  # reversing before and after a rising sort keeps equal elements in their order
-            order = (
-                x.shape[d.axis] - 1 - np.flip(np.argsort(np.flip(x, d.axis), d.axis, kind="stable"), d.axis)
-            )
+            from_the_end = np.argsort(np.flip(x, d.axis), d.axis, kind="stable")
+            order = x.shape[d.axis] - 1 - np.flip(from_the_end, d.axis)
         else:
             order = np.argsort(x, d.axis, kind="stable")
         indices = order.take(np.arange(d.k), d.axis)

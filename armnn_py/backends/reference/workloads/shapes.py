@@ -9,7 +9,7 @@ from armnn_py.layers import FillLayer, RankLayer, ShapeLayer
 
 
 class RefShapeWorkload(RefWorkload[ShapeLayer]):
-    """Give the input's sizes. The optimiser usually calls this once, and keeps the result as a constant.
+    """Give the input's sizes. This seldom runs, as the optimiser puts a constant in the layer's place.
 
     Examples
     --------
@@ -25,7 +25,7 @@ class RefShapeWorkload(RefWorkload[ShapeLayer]):
 
 
 class RefRankWorkload(RefWorkload[RankLayer]):
-    """Count the input's axes. The optimiser usually calls this once, and keeps the result as a constant.
+    """Count the input's axes. This seldom runs, as the optimiser puts a constant in the layer's place.
 
     Examples
     --------
