@@ -5,6 +5,5 @@
 """
 
 from armnn_py.formats.onnx import converters as converters  # fills the table
-from armnn_py.formats.onnx.importer import parse as parse
 from armnn_py.formats.onnx.importer import parse_file as parse_file
 from armnn_py.formats.onnx.table import CONVERTERS as CONVERTERS

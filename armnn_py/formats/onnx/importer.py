@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,11 +19,6 @@ from armnn_py.tensor import MAX_RANK, TensorInfo
 
 #: What exporters write for a size that they do not know. Two of these need not be equal.
 _PLACEHOLDERS = {"", "?", "*", "-1", "none", "null", "unk", "unknown", "dynamic", "dyn"}
-
-
-def parse(data: bytes, folder: Path | None) -> Network:
-    """Read an ONNX model from its bytes."""
-    return parse_file(io.BytesIO(data), folder)
 
 
 def parse_file(file: BinaryIO, folder: Path | None) -> Network:

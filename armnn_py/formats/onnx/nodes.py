@@ -66,7 +66,9 @@ class Node:
         """Add the layers that compute the operator, unless it is shape arithmetic that was done before."""
         if self._meaning is None:
             return self._convert(expansion, inputs)
-        memo = expansion.memo  # holds the results by question, and each result under itself
+        # An operand is known by its values if it is a constant, and by its slot if it is an earlier
+        # result. So the memo holds the results by question, and each result under itself.
+        memo = expansion.memo
         operands = tuple([s.constant.key if s and s.constant else memo.get(s) for s in inputs])
         if None in operands:
             return self._convert(expansion, inputs)

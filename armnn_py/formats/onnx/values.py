@@ -199,9 +199,8 @@ class Tensor:
         """Take ``count`` positions along an axis."""
         begin, size = [0] * self.rank, list(self.shape)
         begin[axis], size[axis] = start, count
-        return (
-            self if tuple(size) == self.shape and not start else self.layer("slice", begin=begin, size=size)
-        )
+        is_whole = tuple(size) == self.shape and not start
+        return self if is_whole else self.layer("slice", begin=begin, size=size)
 
     def at(self, axis: int, index: int) -> Tensor:
         """Take one position along an axis, and drop the axis."""
@@ -237,9 +236,6 @@ class Tensor:
     def __truediv__(self, other: Any) -> Tensor:
         return self.binary("div", other)
 
-    def __neg__(self) -> Tensor:
-        return self.unary("neg")
-
     def __lt__(self, other: Any) -> Tensor:
         return self.compare("less", other)
 
@@ -254,9 +250,6 @@ class Tensor:
 
     def __and__(self, other: Any) -> Tensor:
         return self.binary("logical_and", other)
-
-    def __or__(self, other: Any) -> Tensor:
-        return self.binary("logical_or", other)
 
     __radd__, __rmul__ = __add__, __mul__
 

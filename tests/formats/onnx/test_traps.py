@@ -152,3 +152,17 @@ def test_columns_keep_their_scales_in_a_product_of_a_vector_and_a_batch(backend)
     plain = (f32(1), np.uint8(0))
     operands = (Fed(np.uint8([1, 2])), *plain, b, scales, np.zeros(scales.shape, np.uint8), *plain)
     assert run(backend, "QLinearMatMul", *operands).tolist() == [[3, 6, 9], [12, 15, 18]]
+
+
+@pytest.mark.parametrize(
+    ("activation", "parameters"),
+    [
+        ("Softsign", {}),
+        ("ThresholdedRelu", {"activation_alpha": 0.5}),
+        ("ScaledTanh", {"activation_alpha": 2.0, "activation_beta": 0.5}),
+        ("HardSigmoid", {"activation_alpha": 0.3, "activation_beta": 0.4}),
+    ],
+)
+def test_a_fused_activation_takes_its_parameters_in_order(backend, activation, parameters):
+    model = one_node("com.microsoft.FusedGemm", fed(3, 4), floats(4, 5), activation=activation, **parameters)
+    assert_agrees(*model, backend)

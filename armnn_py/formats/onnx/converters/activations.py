@@ -13,6 +13,22 @@ from armnn_py.formats.onnx.values import Tensor, choose, positions
 
 _PLAIN = {"Sigmoid": "sigmoid", "Tanh": "tanh", "Softplus": "soft_relu", "HardSwish": "hard_swish"}
 
+#: The activations that other operators name in an attribute: each as a function of a tensor and its
+#: parameters, with their usual values.
+NAMED_ACTIVATIONS: dict[str, tuple[Callable[..., Tensor], tuple[float, ...]]] = {
+    "Relu": (lambda x: x.activation("relu"), ()),
+    "Tanh": (lambda x: x.activation("tanh"), ()),
+    "Sigmoid": (lambda x: x.activation("sigmoid"), ()),
+    "Softplus": (lambda x: x.activation("soft_relu"), ()),
+    "Softsign": (lambda x: x / (x.unary("abs") + 1), ()),
+    "LeakyRelu": (lambda x, a: x.activation("leaky_relu", a=a), (0.01,)),
+    "ThresholdedRelu": (lambda x, a: x.where(x > a, 0), (1.0,)),
+    "Elu": (lambda x, a: x.activation("elu", a=a), (1.0,)),
+    "Affine": (lambda x, a, b: x.activation("linear", a=a, b=b), (1.0, 0.0)),
+    "ScaledTanh": (lambda x, a, b: x.activation("tanh", a=a, b=b), (1.0, 1.0)),
+    "HardSigmoid": (lambda x, a, b: x.activation("hard_sigmoid", a=a, b=b), (0.2, 0.5)),
+}
+
 
 @converts(*_PLAIN)
 def plain(call: Call, x: Tensor) -> Tensor:

@@ -55,9 +55,10 @@ def gemm(
     a = a.move_axis(-1, -2) if transA and a.rank > 1 else a
     c = _scaled(c, beta) if c and beta else None
     columns = b.shape[0 if transB else 1]
+    is_bias = c is not None and (c.shape == (columns,) or (c.shape == (1, columns) and a.rank > 1))
     if not a.data_type.is_float:
         y = multiply(a, b.transpose(1, 0) if transB else b)
-    elif alpha == 1 and c and c.shape in ((columns,), (1, columns))[: a.rank]:
+    elif alpha == 1 and c and is_bias:
         return a.layer("fully_connected", b, c.flatten(), transpose_weights=transB)
     else:
         y = a.layer("fully_connected", b, transpose_weights=transB)

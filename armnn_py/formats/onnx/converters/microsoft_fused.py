@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+from armnn_py.errors import UnsupportedError
+from armnn_py.formats.onnx.converters.activations import NAMED_ACTIVATIONS
 from armnn_py.formats.onnx.converters.convolution import convolve, window_of
 from armnn_py.formats.onnx.converters.indexing import places_along
 from armnn_py.formats.onnx.converters.matrix import gemm, multiply
@@ -13,26 +15,18 @@ from armnn_py.formats.onnx.table import Floats, Ints, converts
 from armnn_py.formats.onnx.values import Tensor, choose, require
 from armnn_py.tensor import DataType
 
-#: Each activation's function, and the layer's names for its parameters.
-_ACTIVATIONS = {
-    "Relu": ("relu", ""),
-    "Sigmoid": ("sigmoid", ""),
-    "Tanh": ("tanh", ""),
-    "Softplus": ("soft_relu", ""),
-    "HardSwish": ("hard_swish", ""),
-    "LeakyRelu": ("leaky_relu", "a"),
-    "Elu": ("elu", "a"),
-    "HardSigmoid": ("hard_sigmoid", "ab"),
-    "Clip": ("bounded_relu", "ba"),
+_ACTIVATIONS = NAMED_ACTIVATIONS | {
+    "HardSwish": (lambda x: x.activation("hard_swish"), ()),
+    "Clip": (lambda x, low, high: x.activation("bounded_relu", a=high, b=low), (-math.inf, math.inf)),
 }
 
 
 def _activated(x: Tensor, name: str, parameters: Floats) -> Tensor:
     if not name:
         return x
-    function, fields = choose(_ACTIVATIONS, name, "activation")
-    require(len(parameters) >= len(fields), f"{name} takes {len(fields)} parameters")
-    return x.activation(function, **dict(zip(fields, parameters, strict=False)))
+    function, usual = choose(_ACTIVATIONS, name, "activation")
+    require(len(parameters) >= len(usual), f"{name} takes {len(usual)} parameters")
+    return function(x, *parameters[: len(usual)])
 
 
 @converts("com.microsoft.FusedConv")
@@ -52,9 +46,8 @@ def fused_conv(
     pads: Ints = (),
     strides: Ints = (),
 ) -> Tensor:
-    y = convolve(
-        x, weights, bias, window_of(x, weights, kernel_shape, strides, dilations, pads, auto_pad), group
-    )
+    window = window_of(x, weights, kernel_shape, strides, dilations, pads, auto_pad)
+    y = convolve(x, weights, bias, window, group)
     return _activated(y + residual if residual else y, activation, activation_params)
 
 
@@ -171,12 +164,11 @@ def attention(
     scale: float = 0.0,
     unidirectional: int = 0,
 ) -> Tensor:
-    choose(("absent",), "given" if past else "absent", "past")
+    if past:
+        raise UnsupportedError("the input 'past' is not supported")
     batch, length, _ = x.shape
-    projected, sizes = (
-        x.layer("fully_connected", weights, bias),
-        qkv_hidden_sizes or [weights.shape[1] // 3] * 3,
-    )
+    projected = x.layer("fully_connected", weights, bias)
+    sizes = qkv_hidden_sizes or [weights.shape[1] // 3] * 3
     query, key, value = (
         projected.part(2, sum(sizes[:index]), size)
         .reshape(batch, length, num_heads, size // num_heads)

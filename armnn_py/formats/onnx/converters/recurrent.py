@@ -5,26 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from armnn_py.formats.onnx.converters.activations import NAMED_ACTIVATIONS
 from armnn_py.formats.onnx.nodes import Call
 from armnn_py.formats.onnx.table import Floats, Strings, converts
 from armnn_py.formats.onnx.values import Tensor, choose, require, stack
 
 Activation = Callable[[Tensor], Tensor]
 
-#: Each activation as a function of a tensor and its parameters, with their usual values.
-_ACTIVATIONS: dict[str, tuple[Callable[..., Tensor], tuple[float, ...]]] = {
-    "relu": (lambda x: x.activation("relu"), ()),
-    "tanh": (lambda x: x.activation("tanh"), ()),
-    "sigmoid": (lambda x: x.activation("sigmoid"), ()),
-    "softplus": (lambda x: x.activation("soft_relu"), ()),
-    "softsign": (lambda x: x / (x.unary("abs") + 1), ()),
-    "leakyrelu": (lambda x, a: x.activation("leaky_relu", a=a), (0.01,)),
-    "thresholdedrelu": (lambda x, a: x.where(x > a, 0), (1.0,)),
-    "elu": (lambda x, a: x.activation("elu", a=a), (1.0,)),
-    "affine": (lambda x, a, b: x.activation("linear", a=a, b=b), (1.0, 0.0)),
-    "scaledtanh": (lambda x, a, b: x.activation("tanh", a=a, b=b), (1.0, 1.0)),
-    "hardsigmoid": (lambda x, a, b: x.activation("hard_sigmoid", a=a, b=b), (0.2, 0.5)),
-}
+_ACTIVATIONS = {name.lower(): entry for name, entry in NAMED_ACTIVATIONS.items()}
 #: For each operator: the number of gates, of states, and the usual activations.
 _KINDS = {
     "RNN": (1, 1, ["tanh"]),
@@ -113,7 +101,8 @@ def recurrent(
     gates, state_count, usual = _KINDS[kind]
     batch_axis = choose({0: 1, 1: 0}, layout, "layout")
     x = x.move_axis(batch_axis, 1)
-    (steps, batch, depth), size, ways = x.shape, recurrence.shape[-1], len(directions)
+    steps, batch, depth = x.shape
+    size, ways = recurrence.shape[-1], len(directions)
     biases = biases or x.filled((ways, 2 * gates * size))
     zeros = x.filled((ways, batch, size))
     initial = [state.move_axis(batch_axis, 1) if state else zeros for state in (hidden, cell)[:state_count]]
@@ -154,7 +143,7 @@ def _activations(names: Strings, alphas: Floats, betas: Floats) -> list[Activati
 
     def bound(name: str) -> Activation:
         function, usual = choose(_ACTIVATIONS, name, "activations")
-        parameters = list(map(next, supplies, usual))
+        parameters = [next(supply, default) for supply, default in zip(supplies, usual, strict=False)]
         return lambda x: function(x, *parameters)
 
     return list(map(bound, names))

@@ -86,7 +86,7 @@ def resize(
 ) -> Tensor:
     mapping = choose(_MAPPINGS, coordinate_transformation_mode, "coordinate_transformation_mode")
     is_old = call.opset < 11 or call.node.op_type == "Upsample"
-    if is_old:
+    if is_old:  # it has no region, so its second input is the scales
         region, factors, mapping = None, region, "asymmetric"
     choose(("nearest", "linear", "bilinear", "cubic"), mode, "mode")
     scales = factors.value().ravel().tolist() if factors and factors.size else scales
@@ -111,9 +111,10 @@ def resize(
             taps = _taps(sources[index], axis.size, stretch, cubic_coeff_a if mode == "cubic" else None)
             y = _interpolate(y, index, *taps, exclude_outside)
         y = (y if x.data_type.is_float else y.unary("round")).cast(x.data_type)
-    for index, at in sources.items() if mapping == "tf_crop_and_resize" else ():
-        inside = (at >= 0) & (at.astype(np.float32) <= x.shape[index] - 1)
-        y = y.where(call.constant(inside).along(index, x.rank), extrapolation_value)
+    if mapping == "tf_crop_and_resize":
+        for index, at in sources.items():
+            inside = (at >= 0) & (at.astype(np.float32) <= x.shape[index] - 1)
+            y = y.where(call.constant(inside).along(index, x.rank), extrapolation_value)
     return y
 
 
@@ -148,17 +149,10 @@ def _nearest(x: Tensor, sources: dict[int, np.ndarray], roundings: dict[int, str
         # The scale came as float32, so a coordinate that is within its precision of a tie is that tie.
         rounded = choose(_ROUNDINGS, roundings[index], "nearest_mode")(at.astype(np.float32))
         tables[index] = np.clip(rounded, 0, x.shape[index] - 1)
-    if (
-        x.rank == 4
-        and tables
-        and min(tables) >= 2
-        and all(_repeats(t, x.shape[i]) for i, t in tables.items())
-    ):
+    is_image = x.rank == 4 and x.data_type.is_float and tables and min(tables) >= 2
+    if is_image and all(_repeats(table, x.shape[index]) for index, table in tables.items()):
         size = [len(tables[index]) if index in tables else x.shape[index] for index in (2, 3)]
-        if x.data_type.is_float:
-            return x.layer(
-                "resize", size=size, method="nearest_neighbor", half_pixel_centers=True, layout="NCHW"
-            )
+        return x.layer("resize", size=size, method="nearest_neighbor", half_pixel_centers=True, layout="NCHW")
     for index, table in tables.items():
         x = x.gather(table, index)
     return x

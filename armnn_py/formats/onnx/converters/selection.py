@@ -33,8 +33,10 @@ def compress(call: Call, x: Tensor, condition: Tensor, *, axis: int | None = Non
 
 @converts("Unique")
 def unique(call: Call, x: Tensor, *, axis: int | None = None, sorted: int = 1) -> list[Tensor]:
-    values = _values(x)
-    _, firsts, inverse, counts = np.unique(values, True, True, True, None if axis is None else x.axis(axis))
+    axis = None if axis is None else x.axis(axis)
+    _, firsts, inverse, counts = np.unique(
+        _values(x), return_index=True, return_inverse=True, return_counts=True, axis=axis
+    )
     order = np.arange(len(firsts)) if sorted else np.argsort(firsts)
     tables = (firsts[order], np.argsort(order)[inverse.ravel()], counts[order])
     y = x.flatten().gather(tables[0]) if axis is None else x.gather(tables[0], axis)

@@ -35,7 +35,8 @@ def _transform(call: Call, x: Tensor, length: int, inverse: bool, onesided: bool
     is_real = inverse and onesided
     x = x.part(-2, 0, min(x.shape[-2], length // 2 + 1 if is_real else length))
     matrix = call.constant(_fourier_matrix(x.shape[-2], x.shape[-1], length, inverse, onesided))
-    y, parts = x.widened().flatten(x.rank - 2).layer("fully_connected", matrix), 1 if is_real else 2
+    y = x.widened().flatten(x.rank - 2).layer("fully_connected", matrix)
+    parts = 1 if is_real else 2
     return y.reshape(*y.shape[:-1], y.shape[-1] // parts, parts).cast(x.data_type)
 
 
@@ -50,7 +51,11 @@ def dft(
     inverse: int = 0,
     onesided: int = 0,
 ) -> Tensor:
-    axis = x.axis(along.item() if along else axis if call.opset < 20 else -2)
+    if along:
+        axis = along.item()
+    elif call.opset >= 20:  # the attribute became an input, with another default
+        axis = -2
+    axis = x.axis(axis)
     require(axis < x.rank - 1, "the last axis holds the parts of complex numbers")
     usual = 2 * (x.shape[axis] - 1) if inverse and onesided else x.shape[axis]
     y = _transform(
