@@ -44,9 +44,10 @@ def parse_bound(data: bytes) -> BoundNetwork:
             _source(layer, slot, layers) for slot in _slots(base, "inputSlots", schema.INPUT_SLOT)
         ]
         if layer.kind == "DepthwiseConvolution2d" and not features["weightsLayoutScheme"]:
-            if "weights" not in layer.constants:
-                raise ParseError(f"{layer} lacks its weights")
-            layer.constants["weights"] = modern_depthwise_weights(layer.constants["weights"])
+            weights = layer.constants.get("weights")
+            if weights is None or weights.array.ndim != 4:
+                raise ParseError(f"{layer} must hold weights of the shape [M, I, H, W]")
+            layer.constants["weights"] = modern_depthwise_weights(weights)
     by_index = not features["bindingIdsScheme"]
     inputs = _listed(graph.numbers("inputIds", "i"), "Input", layers, by_index)
     outputs = _listed(graph.numbers("outputIds", "i"), "Output", layers, by_index)
@@ -177,7 +178,10 @@ def _constant(table: Table) -> Constant:
     if declared.shape is None or None in declared.shape:
         raise ParseError("the shape of a constant is not specified")
     info = TensorInfo(declared.shape, declared.data_type)
-    code = _member("the kind of a constant's data", "?" + schema.DATA_CODES, table.scalar("data_type", "B"))
+    kind = table.scalar("data_type", "B")
+    if not 1 <= kind <= len(schema.DATA_CODES):
+        raise ParseError(f"the kind of a constant's data is {kind}; expected 1 to {len(schema.DATA_CODES)}")
+    code = schema.DATA_CODES[kind - 1]
     stored = _required(table, "data", schema.VECTOR).array("data", code).view(np.uint8)
     if stored.size != info.nbytes or math.prod(size or 1 for size in info.shape) >= 2**40:
         raise ParseError(f"a constant of {info} needs {info.nbytes:,} bytes, but has {stored.size:,}")

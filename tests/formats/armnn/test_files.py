@@ -97,6 +97,12 @@ def test_deserializer_keeps_the_binding_ids():
             (1,),
             "Output layer 'Output2' must have one input slot and no output slot",
         ),
+        ([layer("Constant", 1, [], [floats(1)], (floats(1), u8(0), (u8([0] * 4),)))], (1,), "data is 0"),
+        (
+            [layer("DepthwiseConvolution2d", 1, [(0, 0)], [floats(1)], POINTWISE, tensor([1]))],
+            (1,),
+            "'DepthwiseConvolution2d1' must hold weights",
+        ),
         ([layer("Constant", 1, [], [floats(9)], (floats(9), *tensor([1])[1:]))], (1,), "needs 36 bytes"),
     ],
 )
