@@ -117,7 +117,7 @@ class Forms:
             self._store = None  # whoever has the network may change it
             restored, variants = self._restored, self._take_over()
             if restored:
-                variants.for_inputs(restored[1], whole=True)
+                variants.for_inputs(restored[1])
         return variants
 
     def _take_over(self) -> Variants:

@@ -125,10 +125,7 @@ class Model:
         if is_usual:
             return loaded._execute(inputs)
         try:
-            if self._states:
-                return self._call(Runnable._execute, inputs, named)
-            form, arrays = self._form_for(self._binder.bind(inputs, named))
-            return form._execute(arrays)
+            return self._call(self._execute, inputs, named)
         except MemoryError as error:
             raise out_of_memory(error) from None
 
@@ -142,26 +139,22 @@ class Model:
         return form, fed
 
     def _call(
-        self,
-        execute: Callable[[Any, Arrays], list[np.ndarray]],
-        inputs: Sequence[Any],
-        named: Mapping[str, Any],
-        find: Callable[[Arrays], tuple[Runnable[Any], Arrays]] | None = None,
+        self, execute: Callable[[Arrays], list[np.ndarray]], inputs: Sequence[Any], named: Mapping[str, Any]
     ) -> list[np.ndarray]:
-        """Do what :meth:`run` does, with another way to execute the compiled form, and perhaps to find it."""
-
-        def execute_form(arrays: Arrays) -> list[np.ndarray]:
-            return execute(*(find or self._form_for)(arrays))
-
+        """Check a call's inputs, and give them and the states to a function that runs the network."""
         arrays = self._binder.bind(inputs, named)
-        return self._states.run(execute_form, arrays) if self._states else execute_form(arrays)
+        return self._states.run(execute, arrays) if self._states else execute(arrays)
+
+    def _execute(self, arrays: Arrays) -> list[np.ndarray]:
+        form, fed = self._form_for(arrays)
+        return form._execute(fed)
 
     def _run_with(
         self, execute: Execute, inputs: Sequence[Any], named: Mapping[str, Any]
     ) -> list[np.ndarray]:
-        """Call with one loaded network, whose steps can be watched: not a snapshot, nor a stage."""
+        """Do what :meth:`run` does, with another way to execute each stage's loaded network."""
         variants, self._usual = self._variants, (None, None)
-        return self._call(execute, inputs, named, functools.partial(variants.for_inputs, whole=True))
+        return self._call(lambda arrays: execute(*variants.for_inputs(arrays, execute)), inputs, named)
 
     def _shown_outputs(self, outputs: dict[str, TensorInfo]) -> dict[str, TensorInfo]:
         return self._states.shown_outputs(outputs) if self._states else outputs
@@ -182,7 +175,8 @@ class Model:
         [[0.0, 0.0], [4.0, 9.0]]
         """
 
-        def execute(form: Runnable[Any], arrays: Arrays) -> list[np.ndarray]:
+        def execute(given: Arrays) -> list[np.ndarray]:
+            form, arrays = self._form_for(given)
             infos, aliases = self._shown_outputs(form.outputs), self._forms.interface.output_aliases
             return form._execute_into(arrays, bind_outputs(infos, outputs, aliases))
 
@@ -203,7 +197,8 @@ class Model:
         """
         infos: list[TensorInfo] = []
 
-        def execute(form: Runnable[Any], arrays: Arrays) -> list[np.ndarray]:
+        def execute(given: Arrays) -> list[np.ndarray]:
+            form, arrays = self._form_for(given)
             infos.extend(self._shown_outputs(form.outputs).values())
             return form._execute(arrays)
 

@@ -79,15 +79,7 @@ def check(
         with loaded._workspace() as execution:
             return execution.run_stepwise(arrays, each)
 
-    def reach_last_stage(arrays: Arrays) -> tuple[LoadedNetwork, Arrays]:
-        """Where data decides a shape, a plain run has an earlier stage, whose steps are judged too."""
-        variants.for_inputs(arrays)
-        *earlier, last = variants.stages
-        for loaded in earlier:
-            arrays = execute(loaded, arrays)
-        return last, arrays
-
-    model._call(execute, inputs, {}, reach_last_stage)
+    model._run_with(execute, inputs, {})
     return checks
 
 

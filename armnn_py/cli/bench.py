@@ -72,7 +72,7 @@ def command(
         inputs = sample_inputs(model, files)
         (first,) = time_runs(lambda: model.run(*inputs), 1)
         times = time_runs(lambda: model.run(*inputs), iterations, seconds, show)
-        stages = model._variants.stages  # now, as the profiler may load the model in another form
+        stages = model._variants.stages
         peak, profiler = peak_memory(), Profiler(model)
         count = min(len(times), _MOST_PROFILED_RUNS) if layers or trace or armnn_json else 0
         for done in range(count):

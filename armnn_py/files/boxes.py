@@ -29,15 +29,10 @@ def find_detections(
     detector = next((layer for layer in detectors if all(slot in arrays for slot in layer.outputs[:3])), None)
     if detector is None:
         return None
-    count = detector.descriptor.num_classes
-    names = labels.for_classes(count)
-    if names is None and labels.must_fit:
-        raise InvalidArgumentError(
-            f"{labels.source} has {len(labels.names)} labels, but the model detects {count} classes"
-        )
+    names = labels.for_detector(detector.descriptor.num_classes)
     boxes, classes, scores = (arrays[slot][0] for slot in detector.outputs[:3])
     return [
-        {"index": index, "label": names[index] if names else None, "score": score, "box": box.tolist()}
+        {"index": index, "label": names.get(index), "score": score, "box": box.tolist()}
         for box, index, score in zip(boxes, map(int, classes), scores.tolist(), strict=True)
         if score >= threshold and box.any() and np.isfinite([*box, score]).all()
     ]

@@ -66,6 +66,13 @@ class Labels:
             return ["background", *self._from(0, count - 1)]
         return None
 
+    def for_detector(self, count: int) -> dict[int, str]:
+        """Give names by class. Detectors often have more classes than names, so labels need not fit."""
+        if fitted := self.for_classes(count):
+            return dict(enumerate(fitted))
+        has_background = self.names.get(0, "").lower().strip("_") in _BACKGROUND
+        return {index - has_background: name for index, name in self.names.items()}
+
     def _from(self, first: int, count: int) -> list[str]:
         return [self.names.get(first + index, "") for index in range(count)]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import threading
 import time
 from collections.abc import Mapping, Sequence
@@ -98,9 +99,14 @@ class Profiler:
 
     def run(self, /, *inputs: Any, **named: Any) -> list[np.ndarray]:
         """Do what the model's own ``run`` does, and record it."""
-        return self._model._run_with(self._execute, inputs, named)
+        steps: list[StepProfile] = []  # of each stage in turn
+        outputs = self._model._run_with(functools.partial(self._execute, steps), inputs, named)
+        self.steps = steps
+        return outputs
 
-    def _execute(self, loaded: LoadedNetwork, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
+    def _execute(
+        self, steps: list[StepProfile], loaded: LoadedNetwork, arrays: Sequence[np.ndarray]
+    ) -> list[np.ndarray]:
         spans: list[tuple[float, float]] = []
 
         def time_task(task: Task) -> None:
@@ -114,19 +120,19 @@ class Profiler:
                 execution.run_stepwise(arrays, Task.execute)
             start = time.perf_counter()
             outputs = execution.run_stepwise(arrays, time_task)
-            self._record(loaded.id, execution.tasks, spans, start, time.perf_counter())
+            steps += self._record(loaded.id, execution.tasks, spans, start, time.perf_counter())
         return outputs
 
     def _record(
         self, key: int, tasks: Sequence[Task], spans: Sequence[tuple[float, float]], start: float, stop: float
-    ) -> None:
+    ) -> list[StepProfile]:
         with self._lock:
             if key not in self._steps:
                 self._steps[key] = list(map(_describe, tasks))
-            self.steps = self._steps[key]
+            steps = self._steps[key]
             first, last = (spans[0][0], spans[-1][1]) if spans else (stop, stop)
             events = [Event("Working Memory Allocation", first, first)]  # that was done at the load
-            for task, step, (began, ended) in zip(tasks, self.steps, spans, strict=True):
+            for task, step, (began, ended) in zip(tasks, steps, spans, strict=True):
                 step.seconds.append(ended - began)
                 events.append(Event(_event_name(task), began, ended, step=step))
             phases = [
@@ -136,6 +142,7 @@ class Profiler:
             ]
             run = Event("inference_measurements", start, stop, phases, thread=threading.get_native_id())
             self._runs.setdefault(key, []).append(run)
+        return steps
 
     def summary(self) -> str:
         """Lay out ``steps`` as a table: each one's median time, its share, and its GFLOPS."""

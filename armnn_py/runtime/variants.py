@@ -18,7 +18,7 @@ from armnn_py.optimizer import optimize
 from armnn_py.optimizer.assignment import Preferences
 from armnn_py.optimizer.specialize import Specialization, ValueNeededError, check_shapes
 from armnn_py.optimizer.staging import cut
-from armnn_py.runtime.runtime import LoadedNetwork, Runtime
+from armnn_py.runtime.runtime import Execute, LoadedNetwork, Runtime
 from armnn_py.tensor import MAX_RANK, TensorInfo
 
 _KEPT = 8
@@ -52,8 +52,8 @@ class _Variant:
             n: array.tobytes() for n, (name, array) in enumerate(inputs.items()) if name in deciding
         }
 
-    def serves(self, shapes: list[tuple[int, ...]], arrays: Arrays, whole: bool) -> bool:
-        if shapes != self.shapes or (whole and self.rest):
+    def serves(self, shapes: list[tuple[int, ...]], arrays: Arrays) -> bool:
+        if shapes != self.shapes:
             return False
         return not self.values or all(arrays[i].tobytes() == value for i, value in self.values.items())
 
@@ -61,9 +61,11 @@ class _Variant:
 class Variants:
     """Finds or loads the form of a network that fits a call's inputs."""
 
-    def __init__(self, network: Network, settings: Settings, runtime: Runtime | None = None) -> None:
+    def __init__(self, network: Network, settings: Settings, shared: Runtime | None = None) -> None:
+        """A second stage has the ``shared`` runtime of the first."""
+        self._is_last_stage = shared is not None
         backends, input_shapes = settings.backends, settings.input_shapes
-        runtime = runtime or Runtime(
+        runtime = shared or Runtime(
             RuntimeOptions(settings.threads, settings.fast_math, settings.backend_options or {})
         )
         if not isinstance(network, Network):
@@ -113,23 +115,24 @@ class Variants:
         variant = next(iter(self._recent), None)
         return [variant.loaded, *(variant.rest.stages if variant.rest else [])] if variant else []
 
-    def for_inputs(self, arrays: Arrays, whole: bool = False) -> tuple[LoadedNetwork, Arrays]:
+    def for_inputs(
+        self, arrays: Arrays, execute: Execute = LoadedNetwork._execute
+    ) -> tuple[LoadedNetwork, Arrays]:
         """Give the form that gives the outputs, and its inputs: these, or what a first stage made of them.
 
-        A ``whole`` form has one stage. Whatever feeds a shape in it has been folded, which is slow.
+        ``execute`` runs that stage, if there is one.
         """
         if self.only:
             return self.only, arrays
         shapes, recent = [array.shape for array in arrays], self._recent
-        found = next((variant for variant in recent if variant.serves(shapes, arrays, whole)), None)
-        found = found or self._load(dict(zip(self.inputs, arrays, strict=True)), whole)
+        found = next((variant for variant in recent if variant.serves(shapes, arrays)), None)
+        found = found or self._load(dict(zip(self.inputs, arrays, strict=True)), self._is_last_stage)
         if not recent or found is not recent[0]:
             self._recent = (found, *[other for other in self._recent if other is not found][: _KEPT - 1])
-        if found.rest:
-            return found.rest.for_inputs(found.loaded._execute(arrays), whole=True)
-        return found.loaded, arrays
+        return found.rest.for_inputs(execute(found.loaded, arrays)) if found.rest else (found.loaded, arrays)
 
     def _load(self, inputs: dict[str, np.ndarray], whole: bool) -> _Variant:
+        """Load a form for these inputs: ``whole``, or else cut where data decides a shape."""
         shapes = {name: array.shape for name, array in inputs.items()}
         # What is no larger than a shape is likely a setting, which recurs; anything else is data.
         values = {name: array for name, array in inputs.items() if whole or array.size <= MAX_RANK}

@@ -30,8 +30,6 @@ def test_labels_fit_as_they_do_a_classifier(text):
     assert labels_found(Labels.parse(text, "a test")) == ["cat", "fox"]
 
 
-def test_labels_of_another_count_name_nothing(tmp_path):
-    assert labels_found(Labels.parse("cat\nfox", "the model")) == [None, None]
-    (tmp_path / "two.txt").write_text("cat\nfox")
-    with pytest.raises(ann.InvalidArgumentError, match="has 2 labels, but the model detects 3 classes"):
-        labels_found(Labels.read(tmp_path / "two.txt"))
+@pytest.mark.parametrize("text", ["cat\ndog", "background\ncat"])
+def test_too_few_labels_name_the_first_classes(text):
+    assert labels_found(Labels.parse(text, "a test")) == ["cat", None]

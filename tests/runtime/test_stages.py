@@ -60,8 +60,11 @@ def test_the_first_stage_is_neither_folded_nor_compiled_again(backend):
     assert "then, with shapes that depend on data" in model.summary()
 
 
-def test_debugging_and_running_may_alternate():
-    model = ann.load(MODEL)
-    for seed in (0, 0, 1):
-        assert_right(model.debug(lambda slot, array: None, inputs(seed)), inputs(seed))
-        assert_right(model.run(inputs(seed + 1)), inputs(seed + 1))
+def test_debugging_and_profiling_see_both_stages():
+    model, seen = ann.load(MODEL), set()
+    profiler = ann.runtime.Profiler(model)
+    assert_right(model.debug(lambda slot, array: seen.add(slot.name), inputs(0)), inputs(0))
+    assert_right(profiler.run(inputs(1)), inputs(1))
+    assert {"boxes", "found"} <= seen
+    assert sum(step.multiply_adds for step in profiler.steps) == 30 * 4
+    assert any("Gather" in step.layers for step in profiler.steps)

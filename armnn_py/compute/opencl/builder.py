@@ -123,9 +123,8 @@ class OpenClBuilder(Builder):
         kind = type_name(a.type, a.lanes)
         if a.lanes == 1 and a.type.is_integer and a.type.itemsize < 4:  # C computes these in int
             return self._value(a.type, 1, f"({kind})({a.text} {operation} {b.text})")
-        if (
-            a.type.is_integer and a.type is not U8 and operation in ("+", "-", "*", "<<")
-        ):  # only unsigned wraps
+        is_signed = a.type.is_integer and a.type is not U8
+        if is_signed and operation in ("+", "-", "*", "<<"):  # only unsigned arithmetic wraps
             return self._value(
                 a.type, a.lanes, f"as_{kind}(as_u{kind}({a.text}) {operation} as_u{kind}({b.text}))"
             )
