@@ -1,8 +1,8 @@
 """Run TFLite and ONNX models at native speed on any CPU or OpenCL GPU."""
 
-import importlib
 import typing
 
+from armnn_py.deferred import import_now as _import_now
 from armnn_py.errors import (
     ArmnnError,
     BackendError,
@@ -13,7 +13,6 @@ from armnn_py.errors import (
     UnsupportedError,
 )
 from armnn_py.formats import read_network
-from armnn_py.lifecycle import critical_section as _critical_section
 from armnn_py.limits import Limits
 from armnn_py.model import Model, load, save
 from armnn_py.tensor import BaseTensor, ConstTensor, DataType, Quantization, TensorInfo
@@ -71,8 +70,7 @@ _DEFERRED = {
 def __getattr__(name: str) -> typing.Any:
     for package, names in _DEFERRED.items():
         if name == package or name in names:
-            with _critical_section():
-                module = importlib.import_module(f"{__name__}.{package}")
+            module = _import_now(f"{__name__}.{package}")
             return globals().setdefault(name, module if name == package else getattr(module, name))
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -6,7 +6,6 @@ The importers, the optimiser and LLVM are imported only in the second case.
 from __future__ import annotations
 
 import contextlib
-import copy
 import io
 import os
 import threading
@@ -17,6 +16,7 @@ import numpy as np
 from armnn_py.calling.interface import Interface
 from armnn_py.calling.runnable import Arrays, Runnable
 from armnn_py.calling.settings import Settings
+from armnn_py.deferred import Deferred
 from armnn_py.formats.reading import (
     FolderNeededError,
     Source,
@@ -34,8 +34,12 @@ from armnn_py.snapshots.store import SnapshotStore, fits
 if TYPE_CHECKING:
     from armnn_py.graph import Network
     from armnn_py.runtime import LoadedNetwork
+    from armnn_py.runtime import variants as compiling
     from armnn_py.runtime.variants import Variants
+    from armnn_py.snapshots import capture
     from armnn_py.snapshots.snapshot import RestoredNetwork
+else:
+    compiling, capture = Deferred("armnn_py.runtime.variants"), Deferred("armnn_py.snapshots.capture")
 
 
 class Forms:
@@ -57,7 +61,7 @@ class Forms:
     @classmethod
     def of_network(cls, network: Network, settings: Settings, store: SnapshotStore | None = None) -> Forms:
         """Compile a network now, if its shapes are known."""
-        variants = _compile(network, settings)
+        variants = compiling.Variants(network, settings)
         forms = cls(variants.interface, None if variants.only else store)
         forms._variants = variants
         if variants.only and store:
@@ -91,7 +95,16 @@ class Forms:
         if not (interface := store.read_interface()):
             return None
         forms = cls(interface, None if interface.is_fixed else store)
-        forms._origin = model, copy.deepcopy(settings)._replace(limits=current_limits())
+        shapes = {name: tuple(shape) for name, shape in (settings.input_shapes or {}).items()}
+        forms._origin = (
+            model,
+            settings._replace(
+                backends=tuple(settings.backends),
+                input_shapes=shapes,
+                backend_options=None,
+                limits=current_limits(),
+            ),
+        )
         return None if interface.is_fixed and not forms._restore(store, _blank_inputs(interface)) else forms
 
     def for_inputs(self, arrays: Arrays) -> tuple[Runnable[Any], Arrays]:
@@ -124,7 +137,8 @@ class Forms:
         if not self._variants:
             assert self._origin
             model, settings = self._origin
-            self._variants = _compile(read_network(model, limits=settings.limits), settings)
+            self._variants = compiling.Variants(read_network(model, limits=settings.limits), settings)
+            self.interface = self._variants.interface
         self._origin = self._restored = None
         return self._variants
 
@@ -160,16 +174,7 @@ def _blank_inputs(interface: Interface) -> Arrays:
     return [_blank(info.shape, info.dtype) for info in interface.inputs.values()]
 
 
-def _compile(network: Network, settings: Settings) -> Variants:
-    with critical_section():
-        from armnn_py.runtime.variants import Variants
-
-    return Variants(network, settings)
-
-
 def _write(store: SnapshotStore, interface: Interface, loaded: LoadedNetwork, arrays: Arrays) -> None:
     with critical_section(), contextlib.suppress(MemoryError):
-        from armnn_py.snapshots.capture import capture
-
-        if captured := capture(loaded, arrays):
+        if captured := capture.capture(loaded, arrays):
             store.write(interface, [array.shape for array in arrays], *captured)

@@ -15,16 +15,22 @@ from armnn_py.calling.outputs import Destinations, bind_outputs
 from armnn_py.calling.runnable import Arrays, Runnable
 from armnn_py.calling.settings import Settings
 from armnn_py.calling.state import States
+from armnn_py.deferred import Deferred
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.formats.reading import Source
+from armnn_py.formats.writing import write_network
 from armnn_py.limits import Limits, out_of_memory
 from armnn_py.loading import Forms
 from armnn_py.tensor import TensorInfo
 
-if TYPE_CHECKING:  # a model that starts from a snapshot imports none of these
-    from armnn_py.graph import Network
-    from armnn_py.runtime.runtime import DebugCallback, Execute
+if TYPE_CHECKING:
+    from armnn_py import graph
+    from armnn_py.runtime import summary, tapping
+    from armnn_py.runtime.runtime import Execute
     from armnn_py.runtime.variants import Variants
+else:
+    graph = Deferred("armnn_py.graph")
+    summary, tapping = Deferred("armnn_py.runtime.summary"), Deferred("armnn_py.runtime.tapping")
 
 
 class Model:
@@ -67,7 +73,7 @@ class Model:
 
     def __init__(
         self,
-        network: Network,
+        network: graph.Network,
         backends: Sequence[str] | None = None,
         *,
         threads: int | None = None,
@@ -79,11 +85,12 @@ class Model:
         backends = default_backends() if backends is None else backends
         settings = Settings(backends, threads, fast_math, input_shapes, backend_options, limits)
         self._start(Forms.of_network(network, settings))
+        self.network = network
 
     def _start(self, forms: Forms) -> None:
         self._forms, interface = forms, forms.interface
         self._states = States(interface) if interface.states else None
-        inputs = interface.inputs
+        inputs = dict(interface.inputs)  # a copy, as the interface may yet go to the cache
         #: The description of each input, by name, in the order in which :meth:`run` takes them.
         self.inputs: dict[str, TensorInfo] = self._states.shown_inputs(inputs) if self._states else inputs
         self._binder = InputBinder(self.inputs, interface.input_aliases)
@@ -97,7 +104,7 @@ class Model:
         return variants
 
     @functools.cached_property
-    def network(self) -> Network:
+    def network(self) -> graph.Network:
         """The network, as it was given."""
         return self._variants.network
 
@@ -106,8 +113,8 @@ class Model:
         """The description of each output, by name, in the order in which :meth:`run` returns them."""
         declared = self._forms.interface.outputs
         outputs = {name: info for name, info in declared.items() if info}
-        if len(outputs) < len(declared):
-            outputs = self._variants.infer_outputs()
+        if len(outputs) < len(declared) or "network" in vars(self):  # which may have been changed
+            outputs = self._variants.describe_outputs()
         return self._shown_outputs(outputs)
 
     def run(self, /, *inputs: Any, **named: Any) -> list[np.ndarray]:
@@ -208,7 +215,9 @@ class Model:
         except MemoryError as error:
             raise out_of_memory(error) from None
 
-    def debug(self, callback: DebugCallback, /, *inputs: Any, **named: Any) -> list[np.ndarray]:
+    def debug(
+        self, callback: Callable[[graph.OutputSlot, np.ndarray], object], /, *inputs: Any, **named: Any
+    ) -> list[np.ndarray]:
         """Run as :meth:`run` does, and call ``callback(slot, array)`` with each result of each step.
 
         The :class:`~armnn_py.graph.OutputSlot` has the tensor's ``name``, ``info`` and ``layer``; the array
@@ -238,9 +247,7 @@ class Model:
         >>> ann.Model(net).with_outputs("squares", "y").run(np.float32([2, 3]))
         [array([4., 9.], dtype=float32), array([4., 6.], dtype=float32)]
         """
-        from armnn_py.runtime.tapping import with_outputs
-
-        return Model(with_outputs(self.network, names), **self._variants.settings._asdict())
+        return Model(tapping.with_outputs(self.network, names), **self._variants.settings._asdict())
 
     def reset(self) -> None:
         """Put the model's states, if it has any, back to their initial values.
@@ -279,15 +286,13 @@ class Model:
 
         For a model with named dimensions, that is the shape that ran last.
         """
-        from armnn_py.runtime.summary import describe_bindings, describe_tensors
-
-        notes = describe_bindings(self.network)
+        notes = summary.describe_bindings(self.network)
         if stages := self._variants.stages:
             return "\n".join(
                 ["\n\nthen, with shapes that depend on data:\n".join(s.summary() for s in stages), *notes]
             )
         waiting = "The layers are chosen when the model is first run, or when input_shapes is given."
-        return "\n".join([*describe_tensors("input", self.inputs), *notes, waiting])
+        return "\n".join([*summary.describe_tensors("input", self.inputs), *notes, waiting])
 
 
 def load(
@@ -312,15 +317,12 @@ def load(
     return model
 
 
-def save(network: Network | Model, path: str | os.PathLike[str]) -> None:
+def save(network: graph.Network | Model, path: str | os.PathLike[str]) -> None:
     """Save a network, or a model's network, in a file that :func:`load` opens. The write is atomic.
 
     The file holds the graph and its weights, and no code. Backends, options and the present values of
     states are no part of it.
     """
-    from armnn_py.formats.writing import write_network
-    from armnn_py.graph import Network
-
-    if not isinstance(network, Network | Model):
+    if not isinstance(network, graph.Network | Model):
         raise InvalidArgumentError(f"expected a Network or a Model to save, got {type(network).__name__}")
     write_network(network.network if isinstance(network, Model) else network, path)

@@ -10,11 +10,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from armnn_py.deferred import Deferred
 from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError
 from armnn_py.limits import Limits, enforcing
 
 if TYPE_CHECKING:
-    from armnn_py.graph import Network
+    from armnn_py import graph
+else:
+    graph = Deferred("armnn_py.graph")
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
@@ -57,7 +60,7 @@ _LOOKALIKES = {
 }
 
 
-def read_network(source: Source, *, limits: Limits | None = None) -> Network:
+def read_network(source: Source, *, limits: Limits | None = None) -> graph.Network:
     """Read a model from a path or from bytes. Its operators become layers when it is optimised."""
     with opened(source, limits) as (file, folder):
         return parse_file(file, folder)
@@ -101,7 +104,7 @@ def naming(source: Source) -> Iterator[None]:
         raise
 
 
-def parse_file(file: BinaryIO, folder: Path | None) -> Network:
+def parse_file(file: BinaryIO, folder: Path | None) -> graph.Network:
     """Hand a file to the importer of its format."""
     importer = importlib.import_module(f"armnn_py.formats.{format_of(file)}")
     if hasattr(importer, "parse_file"):

@@ -7,25 +7,26 @@ import os
 import stat
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from armnn_py.atomic import write_atomically
+from armnn_py.deferred import Deferred
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.formats.reading import read_network
-from armnn_py.graph import Network
 from armnn_py.limits import Limits
 
-
-def _serialize(network: Network) -> bytes:
-    from armnn_py.formats.saved import serialize
-
-    return serialize(network)
+if TYPE_CHECKING:
+    from armnn_py.formats import saved
+    from armnn_py.graph import Network
+else:
+    saved = Deferred("armnn_py.formats.saved")
 
 
 def write_network(network: Network, path: str | os.PathLike[str]) -> None:
     """Replace a file atomically. It keeps its permissions, and a link to it stays a link."""
     if not isinstance(path, str | os.PathLike):
         raise InvalidArgumentError(f"expected the path to save to, got {type(path).__name__}")
-    content = _serialize(network)
+    content = saved.serialize(network)
     try:
         target = Path(os.path.realpath(path))
         mode = target.stat().st_mode if target.exists() else None
@@ -44,4 +45,4 @@ def _unpickle(data: bytes) -> Network:
 
 def reduce_network(network: Network) -> tuple[Callable[[bytes], Network], tuple[bytes]]:
     """Give what a pickle holds."""
-    return _unpickle, (_serialize(network),)
+    return _unpickle, (saved.serialize(network),)

@@ -154,10 +154,14 @@ class Variants:
             )
         return _Variant(self.runtime.load(optimized), inputs, optimized.deciding_inputs)
 
-    def infer_outputs(self) -> dict[str, TensorInfo]:
-        """Describe the outputs, some of which are not declared, as well as is possible before any call."""
-        declared = self.interface.outputs
-        probed = self._probe_outputs()
+    def describe_outputs(self) -> dict[str, TensorInfo]:
+        """Describe the outputs as well as is possible before any call."""
+        if self.only:
+            return self.only.outputs
+        declared = interface_of(self.network).outputs
+        probed = (
+            [info for info in declared.values() if info] if all(declared.values()) else self._probe_outputs()
+        )
         return {name: declared[name] or info for name, info in zip(declared, probed, strict=True)}
 
     def _probe_outputs(self) -> list[TensorInfo]:
@@ -175,7 +179,7 @@ class Variants:
                     network = Specialization(self.network, shapes).network
             except ArmnnError as error:
                 ran = self.stages[-1].outputs if self.stages else {}
-                if ran.keys() == self.interface.outputs.keys():  # a first stage has other outputs
+                if list(ran) == [layer.name for layer in self.network.output_layers]:  # not a first stage
                     return [info.with_shape("?" * info.rank) for info in ran.values()]
                 raise InvalidArgumentError(
                     f"the outputs are not known before the first run: {error}"

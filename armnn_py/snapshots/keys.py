@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import sys
+import time
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,6 +18,7 @@ from armnn_py.native.cores import usable_cores
 
 _CPU_FIELDS = {"vendor_id", "model name", "flags", "Features", "CPU implementer", "CPU part"}
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
+_IMPORTED_AT = time.time()
 
 
 def circumstances(settings: Settings) -> str | None:
@@ -65,6 +67,8 @@ def _sources(folder: str) -> Iterator[tuple[str, int, int]]:
         for entry in entries:
             if entry.name.endswith(".py"):
                 status = entry.stat()
+                if _IMPORTED_AT < status.st_ctime <= time.time():
+                    raise OSError("the package was upgraded, so this process may be running older code")
                 yield entry.path, status.st_size, int(status.st_mtime)
             elif entry.name != "__pycache__" and entry.is_dir():
                 yield from _sources(entry.path)

@@ -4,6 +4,8 @@ import concurrent.futures
 import os
 import pickle
 import sys
+import types
+import typing
 
 import numpy as np
 import onnx.parser
@@ -152,6 +154,50 @@ def test_a_changed_network_is_not_stored_under_its_files_name(folder):
     assert len(ann.load(scaling(2, "n")).run(X)) == 1
 
 
+def test_what_a_caller_does_to_the_inputs_dict_is_not_stored(folder):
+    model = ann.load(scaling(2, "n"))
+    model.inputs["x"] = ann.TensorInfo((2, 2))
+    model.run(X)
+    assert ann.load(scaling(2, "n")).inputs == {"x": ann.TensorInfo(("n", 2))}
+
+
+def test_changes_to_a_restored_models_network_count(folder):
+    model, into = restored(scaling(2, "n"), X), np.zeros((2, 3, 2), "f4")
+    model.network.add_output("extra", model.network.input_layers[0].output)
+    model.network.output_aliases["more"] = "extra"
+    model.run_into({"y": into[0], "more": into[1]}, np.ones((3, 2), "f4"))
+    assert list(model.outputs) == ["y", "extra"] and into[:, 0, 0].tolist() == [2, 1]
+
+
+def test_a_process_whose_package_was_upgraded_stores_nothing(folder, monkeypatch):
+    monkeypatch.setattr(keys, "_installation", keys._installation.__wrapped__)
+    monkeypatch.setattr(keys, "_IMPORTED_AT", 0)
+    ann.load(scaling(2))
+    assert not (folder / "models").exists()
+
+
+def test_annotations_resolve():
+    hints = [typing.get_type_hints(each) for each in (ann.Model.__init__, ann.read_network, ann.Model.debug)]
+    assert hints[0]["network"] is hints[1]["return"] is ann.Network
+
+
+@pytest.mark.parametrize("call", ["model.summary()", "model.with_outputs('scores')", "pickle.dumps(model)"])
+def test_a_fork_waits_for_deferred_imports(call):
+    code = f"""
+        import pickle, signal, threading
+        model = ann.load(ann.samples.DIGITS_TFLITE)
+        threading.Thread(target=lambda: {call}).start()
+        while "armnn_py.graph" not in sys.modules:
+            time.sleep(0.001)
+        if os.fork() == 0:
+            signal.alarm(30)
+            os._exit(0 if ann.Network().add_softmax and ann.Runtime() else 1)
+        print(os.wait()[1])
+    """
+    ann.load(ann.samples.DIGITS_TFLITE)
+    assert run_python(code) == "0"
+
+
 def test_a_file_that_changes_while_it_is_read_is_not_stored(folder, tmp_path, monkeypatch):
     (path := tmp_path / "model").write_bytes(scaling(2))
     monkeypatch.setattr(
@@ -180,6 +226,7 @@ def test_settings_are_still_checked(folder):
     ]:
         with pytest.raises(error):
             ann.load(scaling(2), **settings)
+    assert is_restored(ann.load(scaling(2), backend_options=types.MappingProxyType({})))
     assert "CpuAcc" not in ann.load(scaling(2), ["CpuRef"]).summary()
 
 
