@@ -71,6 +71,9 @@ class Model:
     array([3., 7.], dtype=float32)
     """
 
+    #: The description of each input, by name, in the order in which :meth:`run` takes them.
+    inputs: dict[str, TensorInfo]
+
     def __init__(
         self,
         network: graph.Network,
@@ -91,8 +94,7 @@ class Model:
         self._forms, interface = forms, forms.interface
         self._states = States(interface) if interface.states else None
         inputs = dict(interface.inputs)  # a copy, as the interface may yet go to the cache
-        #: The description of each input, by name, in the order in which :meth:`run` takes them.
-        self.inputs: dict[str, TensorInfo] = self._states.shown_inputs(inputs) if self._states else inputs
+        self.inputs = self._states.shown_inputs(inputs) if self._states else inputs
         self._binder = InputBinder(self.inputs, interface.input_aliases)
         # The last call's arrays and the form that served them; one tuple, so threads need no lock.
         self._usual: tuple[Signature | None, Any] = (None, None)
