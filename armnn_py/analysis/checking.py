@@ -5,6 +5,7 @@ CpuRef gets the very inputs that each step had on the backend, so a difference n
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -67,17 +68,17 @@ def check(
     checks: list[StepCheck] = []
     variants = model._variants
 
-    def each(task: Task) -> None:
+    def each(total: int, task: Task) -> None:
         if task.step.backend == "CpuRef":
             task.execute()
             return
-        total = sum(step.backend != "CpuRef" for stage in variants.stages for step in stage.optimized.steps)
         progress("Checking", len(checks), total)
         checks.append(_check_task(task, variants.runtime, tolerance))
 
     def execute(loaded: LoadedNetwork, arrays: Arrays) -> list[np.ndarray]:
+        total = sum(step.backend != "CpuRef" for stage in variants.stages for step in stage.optimized.steps)
         with loaded._workspace() as execution:
-            return execution.run_stepwise(arrays, each)
+            return execution.run_stepwise(arrays, functools.partial(each, total))
 
     model._run_with(execute, inputs, {})
     return checks

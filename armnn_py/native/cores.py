@@ -14,6 +14,12 @@ def usable_cores() -> int:
     return max(1, min([cores, *(math.ceil(quota) for quota in cpu_quotas())]))
 
 
+def usable_threads(wanted: int | None) -> int:
+    """Give the threads that a run uses: those wanted, but no more than there are usable cores."""
+    cores = usable_cores()
+    return min(cores, int(wanted)) if wanted else cores
+
+
 def cpu_quotas(
     root: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")
 ) -> Iterator[float]:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Set
 import numpy as np
 
 from armnn_py.backends.backend import RuntimeOptions
+from armnn_py.calling.deciding import have_values, is_data, values_at
 from armnn_py.calling.interface import Feedback, Interface
 from armnn_py.calling.runnable import Arrays
 from armnn_py.calling.settings import Settings
@@ -19,7 +20,7 @@ from armnn_py.optimizer.assignment import Preferences
 from armnn_py.optimizer.specialize import Specialization, ValueNeededError, check_shapes
 from armnn_py.optimizer.staging import cut
 from armnn_py.runtime.runtime import Execute, LoadedNetwork, Runtime
-from armnn_py.tensor import MAX_RANK, TensorInfo
+from armnn_py.tensor import TensorInfo
 
 _KEPT = 8
 
@@ -48,14 +49,11 @@ class _Variant:
     ) -> None:
         self.loaded, self.rest = loaded, rest
         self.shapes = [array.shape for array in inputs.values()]
-        self.values = {
-            n: array.tobytes() for n, (name, array) in enumerate(inputs.items()) if name in deciding
-        }
+        positions = [position for position, name in enumerate(inputs) if name in deciding]
+        self.values = values_at(positions, list(inputs.values()))
 
     def serves(self, shapes: list[tuple[int, ...]], arrays: Arrays) -> bool:
-        if shapes != self.shapes:
-            return False
-        return not self.values or all(arrays[i].tobytes() == value for i, value in self.values.items())
+        return shapes == self.shapes and have_values(arrays, self.values)
 
 
 class Variants:
@@ -134,8 +132,7 @@ class Variants:
     def _load(self, inputs: dict[str, np.ndarray], whole: bool) -> _Variant:
         """Load a form for these inputs: ``whole``, or else cut where data decides a shape."""
         shapes = {name: array.shape for name, array in inputs.items()}
-        # What is no larger than a shape is likely a setting, which recurs; anything else is data.
-        values = {name: array for name, array in inputs.items() if whole or array.size <= MAX_RANK}
+        values = {name: array for name, array in inputs.items() if whole or not is_data(array)}
         try:
             optimized = optimize(
                 self.network, self.backends, input_shapes=shapes, input_values=values, limits=self.limits

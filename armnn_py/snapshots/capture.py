@@ -7,6 +7,7 @@ import numpy as np
 from armnn_py.backends import HostMemoryManager, HostTensorHandle, TensorHandle
 from armnn_py.backends.compiled.workload import launches_of
 from armnn_py.backends.cpu.program import Program
+from armnn_py.calling.deciding import is_data, values_at
 from armnn_py.calling.runnable import Arrays
 from armnn_py.compute.llvm.scheduler import scheduler
 from armnn_py.native.elf import UnlinkableError, link
@@ -14,7 +15,7 @@ from armnn_py.native.image import Library
 from armnn_py.runtime import LoadedNetwork
 from armnn_py.runtime.execution import Execution
 from armnn_py.snapshots.snapshot import Snapshot
-from armnn_py.tensor import CACHE_LINE, MAX_RANK, TensorInfo, aligned_bytes
+from armnn_py.tensor import CACHE_LINE, TensorInfo, aligned_bytes
 
 #: A constant of this size is a block of its own, which other shapes and settings may then share on disk.
 _OWN_BLOCK_BYTES = 2**18
@@ -24,10 +25,10 @@ _MOST_UNPACKED_BYTES = 50 * 2**20
 
 def capture(loaded: LoadedNetwork, arrays: Arrays) -> tuple[Snapshot, list[np.ndarray]] | None:
     """Give a snapshot and its blocks of constants, if the network is one native call for these inputs."""
-    # Anything larger than a shape is the caller's data, which seldom recurs and is not ours to store.
-    if any(arrays[position].size > MAX_RANK for position in loaded._deciding_inputs):
+    # The caller's data seldom recurs and is not ours to store.
+    if any(is_data(arrays[position]) for position in loaded._deciding_inputs):
         return None
-    decided_by = {position: arrays[position].tobytes() for position in loaded._deciding_inputs}
+    decided_by = values_at(loaded._deciding_inputs, arrays)
     with loaded._workspace() as execution:
         if len(execution._calls) != 1 or not isinstance(program := execution._calls[0], Program):
             return None

@@ -14,7 +14,7 @@ from numpy._core._multiarray_umath import __cpu_features__
 from armnn_py.calling.defaults import registered_ids
 from armnn_py.calling.settings import Settings
 from armnn_py.limits import Limits, current_limits
-from armnn_py.native.cores import usable_cores
+from armnn_py.native.cores import usable_threads
 
 _CPU_FIELDS = {"vendor_id", "model name", "flags", "Features", "CPU implementer", "CPU part"}
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
@@ -40,7 +40,7 @@ def circumstances(settings: Settings) -> str | None:
     )
     if not applies or not (installation := _installation()):
         return None
-    cores = min(usable_cores(), threads or sys.maxsize)
+    cores = usable_threads(threads)
     limits = settings.limits or current_limits()
     return repr((installation, tuple(backends), cores, settings.fast_math, shapes or {}, limits))
 

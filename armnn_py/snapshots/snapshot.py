@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from armnn_py.calling.deciding import have_values
 from armnn_py.calling.runnable import Arrays, Runnable, Workspace
 from armnn_py.native.image import Image, Library
 from armnn_py.native.scheduler import Scheduler
@@ -34,7 +35,7 @@ class Snapshot(NamedTuple):
 
     def serves(self, arrays: Arrays) -> bool:
         """Tell whether the code holds for these inputs, which have its shapes."""
-        return all(arrays[position].tobytes() == value for position, value in self.decided_by.items())
+        return have_values(arrays, self.decided_by)
 
 
 class _Workspace(Workspace):

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from armnn_py.backends.compiled.plan import Plan
-from armnn_py.backends.compiled.views import copy_padded
+from armnn_py.backends.compiled.views import padded_copy
 from armnn_py.backends.compiled.weights import Weights
 from armnn_py.compute import selector
 from armnn_py.compute.kernel import blocks
@@ -74,9 +74,7 @@ def _without_trivial_window(x: Operand, window: Window) -> tuple[Operand, Window
 def _padded(plan: Plan, x: Operand, window: Window) -> tuple[Operand, Window]:
     """Copy the input with its padding, and give the window that then never leaves it."""
     padding = [(0, 0)] * (len(x.shape) - 1 - len(window)) + [slide.padding for slide in window] + [(0, 0)]
-    copy = plan.scratch([size + sum(pair) for size, pair in zip(x.shape, padding, strict=True)], x.element)
-    copy_padded(plan, x, padding, x.element.zero_point, Result.into(copy))
-    return copy, tuple(
+    return padded_copy(plan, x, padding, x.element), tuple(
         replace(slide, extent=slide.extent + sum(slide.padding), before=min(slide.before, 0))
         for slide in window
     )

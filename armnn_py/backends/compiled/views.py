@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from armnn_py.backends.compiled.plan import Plan
-from armnn_py.compute.operand import Operand, mergeable_runs, merged
+from armnn_py.compute.operand import Element, Operand, mergeable_runs, merged
 from armnn_py.compute.result import Formula, Result
 
 
@@ -51,6 +51,13 @@ def copy_padded(
             fill(plan, stored, result.sliced(axis, far, after))
         result = result.sliced(axis, before, x.shape[axis])
     plan.copy(x, result)
+
+
+def padded_copy(plan: Plan, x: Operand, padding: Sequence[tuple[int, int]], element: Element) -> Operand:
+    """Copy ``x`` to working memory of some element, between real zeros."""
+    copy = plan.scratch([size + sum(pair) for size, pair in zip(x.shape, padding, strict=True)], element)
+    copy_padded(plan, x, padding, element.zero_point, Result.into(copy))
+    return copy
 
 
 def table_along(plan: Plan, table: np.ndarray, axis: int, shape: Sequence[int]) -> Operand:

@@ -23,7 +23,7 @@ from armnn_py.backends.workload import SUPPORTED, BaseWorkload, Status
 from armnn_py.compute.llvm.machine import NAMED_MACHINES, Machine
 from armnn_py.errors import BackendError, InvalidArgumentError
 from armnn_py.graph import Layer
-from armnn_py.native.cores import usable_cores
+from armnn_py.native.cores import usable_threads
 
 
 class CpuWorkload(CompiledWorkload[Any]):
@@ -87,7 +87,7 @@ class CpuBackendContext(BackendContext):
         if not self._machine.runs_here:
             raise BackendError(f"this CPU ({Machine.host().cpu}) does not have the instruction set {name}")
         #: The most threads that one run uses: those asked for, but no more than the process has cores.
-        self.threads = min(usable_cores(), int(self.options.threads or 2**31))
+        self.threads = usable_threads(self.options.threads)
         self._target = self._machine.target(self.threads)
         self._constants: weakref.WeakValueDictionary[bytes, np.ndarray] = weakref.WeakValueDictionary()
 

@@ -43,12 +43,8 @@ def best_rank(k: Builder, row: Row, y: Output, scores: Array, *, threshold: floa
 
 def _highest(k: Builder, size: int, value_at: Callable[[Index], Value]) -> Value:
     """Give the highest of ``size`` ranks."""
-    lanes = k.target.vector_lanes
-    highest = {n: k.variable(k.literal(_OUT, I32, n)) for n in (lanes, size % lanes or lanes)}
-    for at in k.vectors(size, lanes):
-        highest[at.lanes].value = k.maximum(highest[at.lanes].value, value_at(at))
-    ends = [k.across_lanes(variable.value, k.maximum) for variable in highest.values()]
-    return k.maximum(ends[0], ends[-1])
+    row = Row(k, (), size, min(k.target.vector_lanes, size), group_size=1, member=0)
+    return row.reduce("max", lambda at: value_at(k.index(at[-1])), I32)
 
 
 def _first(k: Builder, size: int, holds: Callable[[Index], Value]) -> Index:

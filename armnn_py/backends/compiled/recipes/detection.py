@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from armnn_py import layers
 from armnn_py.backends.compiled.cookbook import recipe
 from armnn_py.backends.compiled.plan import Plan
+from armnn_py.backends.compiled.views import fill
 from armnn_py.compute.kernels import detection
 from armnn_py.compute.result import Formula, Result
 from armnn_py.compute.values import I32
@@ -22,7 +21,7 @@ def detection_post_process(plan: Plan, layer: layers.DetectionPostProcessLayer) 
     count, columns = scores.shape[1:]
     if not count:
         for result in plan.results:
-            plan.copy(plan.constant(np.zeros((), np.float32)), result)
+            fill(plan, 0, result)
         return
     scores = scores.transposed((1, 2)).sliced(1, columns - d.num_classes, d.num_classes)
     corners, scales = plan.scratch((4, count)), (d.scale_y, d.scale_x, d.scale_h, d.scale_w)

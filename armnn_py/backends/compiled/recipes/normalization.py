@@ -9,9 +9,11 @@ import numpy as np
 from armnn_py import layers
 from armnn_py.backends.compiled.cookbook import recipe
 from armnn_py.backends.compiled.plan import Plan
-from armnn_py.backends.compiled.views import copy_padded, indexable, map_merged
+from armnn_py.backends.compiled.views import indexable, map_merged, padded_copy
 from armnn_py.compute.kernels import normalization
+from armnn_py.compute.operand import Element
 from armnn_py.compute.result import Formula, Result
+from armnn_py.tensor import DataType
 
 
 @recipe(layers.BatchNormalizationLayer)
@@ -54,8 +56,7 @@ def local_response_normalization(plan: Plan, layer: layers.NormalizationLayer) -
         (min((d.size - 1) // 2, size - 1), min(d.size // 2, size - 1)) if axis in layer.axes else (0, 0)
         for axis, size in enumerate(x.shape)
     ]
-    padded = plan.scratch([size + sum(pair) for size, pair in zip(x.shape, padding, strict=True)])
-    copy_padded(plan, x, padding, 0, Result.into(padded))
+    padded = padded_copy(plan, x, padding, Element(DataType.FLOAT32))
     window = [sum(padding[axis]) + 1 for axis in layer.axes]
     moves = [{axis: 1} for axis in (*range(len(x.shape)), *layer.axes)]
     neighbours = padded.restrided([*x.shape, *window], moves, {})
